@@ -1,0 +1,1 @@
+"""Evidence, statistics and contracts: what every other layer builds on."""
