@@ -1,0 +1,1 @@
+"""Tests that turn scores into evidence."""

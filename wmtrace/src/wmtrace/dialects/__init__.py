@@ -1,0 +1,27 @@
+"""Each engine's watermark, bit for bit. A new dialect is one file and one line below."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wmtrace.dialects.base import Key
+
+DIALECTS = {
+    "kgw-toy": "toy.KgwToy",
+    "unigram-toy": "toy.UnigramToy",
+    "transformers-kgw": "transformers_kgw.TransformersKgw",
+    "transformers-synthid": "transformers_synthid.TransformersSynthId",
+    "vllm-gumbel": "vllm_gumbel.VllmGumbel",
+    "vllm-dual-key": "vllm_dual_key.VllmDualKey",
+    "sglang-gumbel": "sglang_gumbel.SglangGumbel",
+    "deepmind-synthid": "deepmind_synthid.DeepMindSynthId",
+    "lm-watermarking-selfhash": "lm_watermarking.LmWatermarkingSelfhash",
+    "markllm-kgw": "markllm_kgw.MarkLlmKgw",
+    "markllm-unigram": "markllm_unigram.MarkLlmUnigram",
+    "markllm-exp": "markllm_exp.MarkLlmExp",
+}
+
+
+def key_class(dialect: str) -> "type[Key]":
+    module, name = DIALECTS[dialect].split(".")
+    return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,0 +1,140 @@
+"""The interface behind which every statistical dialect sits."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Annotated, Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
+from wmtrace.core.errors import UntestableError
+from wmtrace.core.nulls import Null
+from wmtrace.tokens.model_files import model_facts
+from wmtrace.tokens.subwords import SubwordTokenizer, load_tokenizer
+
+ONE_TOKEN_ALLOWANCE = 3.0
+"""The `Key.key_allowance` of seeds that depend on a single token."""
+
+
+def _exact_integer(value: object) -> object:
+    if isinstance(value, bool | float):  # A float above 2**53 has already lost digits.
+        raise ValueError("must be a whole number, in quotes if it is large")
+    return value
+
+
+Integer = Annotated[int, BeforeValidator(_exact_integer)]
+Int64 = Annotated[Integer, Field(ge=-(2**63), lt=2**63)]
+Seed = Annotated[Integer, Field(ge=-(2**63), lt=2**64)]
+Width = Annotated[Integer, Field(ge=1, le=1024)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Bias = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class TextTokenizer(Hashable, Protocol):
+    def encode(self, text: str) -> Ints: ...
+
+
+class Key(BaseModel):
+    """One keyring entry. A subclass is a dialect: its fields, and how it scores a token.
+
+    A *window* is a scored token, last, with the tokens that it depends on before it.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
+
+    dialect: ClassVar[str]
+    counts_green_tokens: ClassVar[bool] = False
+    reads_token_ids: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def fresh_secret(cls) -> dict[str, Any]:
+        """The fields that make up a new random key."""
+
+    @property
+    @abstractmethod
+    def published(self) -> bool:
+        """Whether the secret is an engine's default or a documented example."""
+
+    @property
+    @abstractmethod
+    def context_length(self) -> int:
+        """How many tokens come before the scored one in a window."""
+
+    @property
+    @abstractmethod
+    def null(self) -> Null: ...
+
+    @abstractmethod
+    def text_tokenizer(self) -> TextTokenizer: ...
+
+    @abstractmethod
+    def seeds(self, windows: Ints) -> Unsigned:
+        """Each window's effective seed. Equal seed and equal token must mean equal score."""
+
+    @abstractmethod
+    def scores(self, windows: Ints, seeds: Unsigned) -> Floats | NDArray[np.uint8] | Bools:
+        """Each window's score. Watermarked text scores higher."""
+
+    @property
+    def key_allowance(self) -> float:
+        """A factor on adjusted p-values, for dialects whose seeds recur in every text.
+
+        An unlucky key of that kind favours common word pairs, and so all ordinary text, however
+        true its p-values are on average over keys. See docs/RESEARCH.md.
+        """
+        return ONE_TOKEN_ALLOWANCE if self.context_length == 1 else 1.0
+
+    @property
+    def doubt(self) -> str | None:
+        """A guessed setting that would make "no evidence" unreliable, with the remedy."""
+        return None
+
+    def windows(self, tokens: Ints) -> Ints:
+        """One row for each token that can be scored, ending with the last token."""
+        if len(tokens) <= self.context_length:
+            return np.empty((0, self.context_length + 1), dtype=np.int64)
+        # What sliding_window_view returns, without the checks that cost a tenth of a short text.
+        shape = (len(tokens) - self.context_length, self.context_length + 1)
+        return np.ndarray(shape, np.int64, np.ascontiguousarray(tokens), strides=(8, 8))
+
+    def candidate_windows(self, history: Sequence[int], candidates: Ints) -> Ints:
+        """One row for each token that might follow `history`."""
+        windows = np.empty((len(candidates), self.context_length + 1), dtype=np.int64)
+        windows[:, :-1] = history[len(history) - self.context_length :]
+        windows[:, -1] = candidates
+        return windows
+
+    def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
+        """Which windows the engine's own detector counts."""
+        return np.ones(len(windows), dtype=np.bool_)
+
+    def __repr_args__(self) -> tuple[()]:
+        return ()  # Keeps secrets out of logs and tracebacks.
+
+
+class EngineKey(Key):
+    """A key for a real model's tokens."""
+
+    reads_token_ids: ClassVar[bool] = True
+
+    tokenizer: Annotated[str, Field(min_length=1)] | None = None
+    vocab_size: Annotated[Integer, Field(ge=2, le=2**24)] | None = None
+
+    def text_tokenizer(self) -> SubwordTokenizer:
+        if self.tokenizer is None:
+            raise UntestableError(
+                "the key names no tokenizer. Set tokenizer to the model's hub name, its folder "
+                "or its tokenizer.json."
+            )
+        return load_tokenizer(self.tokenizer)
+
+    def all_but_leading_bos(self, tokens: Ints, windows: Ints) -> Bools:
+        """For engines that drop one leading BOS token, and with it the first window."""
+        counted = np.ones(len(windows), dtype=np.bool_)
+        counted[0] = tokens[0] != model_facts(self.tokenizer).bos_token_id
+        return counted

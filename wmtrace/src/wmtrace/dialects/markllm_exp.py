@@ -1,0 +1,41 @@
+"""MarkLLM's EXP: Gumbel sampling on torch's `rand(vocabulary)`."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from wmtrace.core.arrays import MASK32, Floats, Ints, Unsigned
+from wmtrace.core.nulls import Exponentials
+from wmtrace.dialects.base import Width
+from wmtrace.dialects.markllm import MarkLlmKey
+from wmtrace.dialects.vocabulary import DeviceName
+
+
+class MarkLlmExp(MarkLlmKey):
+    dialect: ClassVar[str] = "markllm-exp"
+
+    prefix_length: Width = 4
+    # Accepted so that the engine's configuration can be pasted whole. They have no effect:
+    # this engine draws on the CPU wherever the model runs.
+    algorithm_name: Literal["EXP"] = "EXP"
+    threshold: float = 1e-4
+    sequence_length: int = 200
+    device: DeviceName | None = None
+
+    @property
+    def context_length(self) -> int:
+        return self.prefix_length
+
+    @property
+    def null(self) -> Exponentials:
+        return Exponentials(bits=24)
+
+    def seeds(self, windows: Ints) -> Unsigned:
+        return self.context_product(windows).view(np.uint64) * (self.hash_key & MASK32) & MASK32
+
+    def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
+        from wmtrace.generators.mt19937 import words_at
+
+        uniforms = (words_at(seeds, np.array(windows[:, -1])) % 2**24).astype(np.float32) / 2**24
+        # The engine divides in float32 before it takes the logarithm.
+        return np.log((1 / (1 - uniforms)).astype(np.float64))

@@ -1,0 +1,59 @@
+"""MarkLLM's KGW: green lists seeded through a keyed permutation of the vocabulary."""
+
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from wmtrace.core.arrays import Ints, Unsigned
+from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Share, Width
+from wmtrace.dialects.markllm import MarkLlmKey
+from wmtrace.dialects.vocabulary import PermutedGreenListKey
+from wmtrace.generators.devices import open_device
+
+
+class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
+    dialect: ClassVar[str] = "markllm-kgw"
+
+    gamma: Share = 0.5
+    delta: Bias = 2.0
+    prefix_length: Width = 1
+    f_scheme: Literal["time", "additive", "skip", "min"] = "time"
+    window_scheme: Literal["left", "self"] = "left"
+    # Accepted so that the engine's configuration can be pasted whole. They have no effect.
+    algorithm_name: Literal["KGW"] = "KGW"
+    z_threshold: float = 4.0
+
+    @property
+    def context_length(self) -> int:
+        return self.prefix_length
+
+    @property
+    def green_share(self) -> float:
+        return self.gamma
+
+    @property
+    def key_allowance(self) -> float:
+        return ONE_TOKEN_ALLOWANCE if self.f_scheme in ("skip", "min") else super().key_allowance
+
+    def seeds(self, windows: Ints) -> Unsigned:
+        if self.window_scheme == "left":
+            factor = self.hash_key % self.vocabulary
+        else:
+            factor = self._permutation[windows[:, -1]]
+        return (self._context_hash(windows) * factor % self.vocabulary).view(np.uint64)
+
+    def _context_hash(self, windows: Ints) -> Ints:
+        match self.f_scheme:
+            case "time":
+                return self._permutation[self.context_product(windows)]
+            case "additive":
+                return self._permutation[windows[:, :-1].sum(axis=1) % self.vocabulary]
+            case "skip":
+                return self._permutation[windows[:, 0]]
+            case "min":
+                return self._permutation[windows[:, :-1]].min(axis=1)
+
+    @cached_property
+    def _permutation(self) -> Ints:
+        return open_device(self.device).permutation(self.hash_key, self.vocabulary, self.vocabulary)

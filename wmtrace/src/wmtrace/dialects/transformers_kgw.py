@@ -1,0 +1,80 @@
+"""transformers' `WatermarkingConfig`: green lists seeded by lefthash or selfhash."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from wmtrace.core.arrays import MASK32, MASK64, Bools, Ints, Unsigned
+from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Seed, Share, Width
+from wmtrace.dialects.selfhash import selfhash_allowance, selfhash_seeds, token_hashes
+from wmtrace.dialects.vocabulary import MILLIONTH_PRIME, PermutedGreenListKey, random_multiplier
+from wmtrace.tokens.model_files import model_facts
+
+
+class TransformersKgw(PermutedGreenListKey):
+    dialect: ClassVar[str] = "transformers-kgw"
+
+    hashing_key: Seed = MILLIONTH_PRIME
+    greenlist_ratio: Share = 0.25
+    bias: Bias = 2.0
+    seeding_scheme: Literal["lefthash", "selfhash"] = "lefthash"
+    context_width: Width = 1
+
+    @classmethod
+    def fresh_secret(cls) -> dict[str, Any]:
+        return {"hashing_key": random_multiplier(63)}
+
+    @property
+    def published(self) -> bool:
+        return self.hashing_key == MILLIONTH_PRIME
+
+    @property
+    def context_length(self) -> int:
+        return self.context_width - self._selfhash
+
+    @property
+    def green_share(self) -> float:
+        return self.greenlist_ratio
+
+    @property
+    def key_allowance(self) -> float:
+        return selfhash_allowance(self.context_width) if self._selfhash else ONE_TOKEN_ALLOWANCE
+
+    def default_vocabulary(self) -> int:
+        return model_facts(self.tokenizer).vocab_size or super().default_vocabulary()
+
+    @property
+    def doubt(self) -> str | None:
+        if self.vocab_size or model_facts(self.tokenizer).vocab_size:
+            return None
+        return (
+            "the model's config.json was not found, and its vocabulary may be larger than the "
+            "tokenizer's. Set vocab_size to the value in that file."
+        )
+
+    def seeds(self, windows: Ints) -> Unsigned:
+        if self._selfhash:
+            return self.effective(selfhash_seeds(windows, self._hashes, self.hashing_key))
+        return self.effective(_product_mod_mersenne(self.hashing_key, windows[:, -2]))
+
+    def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
+        return self.all_but_leading_bos(tokens, windows)
+
+    @property
+    def _selfhash(self) -> bool:
+        return self.seeding_scheme == "selfhash"
+
+    @cached_property
+    def _hashes(self) -> Ints:
+        return token_hashes(self.device, self.hashing_key, self.vocabulary)
+
+
+def _product_mod_mersenne(key: int, tokens: Ints) -> Unsigned:
+    """key * token mod 2**64 - 1, where a carry out of bit 63 re-enters at bit 0."""
+    key %= MASK64
+    low = tokens.view(np.uint64) * (key & MASK32)
+    high = tokens.view(np.uint64) * (key >> 32)
+    total = low + ((high << 32) | (high >> 32))
+    total += total < low
+    return total + (total == MASK64)

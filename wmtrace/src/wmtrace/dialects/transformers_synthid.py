@@ -1,0 +1,54 @@
+"""transformers' `SynthIDTextWatermarkingConfig`: g-values come from a table of coin flips."""
+
+from functools import cached_property
+from typing import Annotated, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from wmtrace.core.arrays import Bools, Ints, Unsigned
+from wmtrace.core.errors import UntestableError
+from wmtrace.dialects.base import Integer, Seed
+from wmtrace.dialects.synthid import SynthIdKey
+from wmtrace.dialects.vocabulary import DeviceName
+from wmtrace.generators.devices import open_device
+
+_DEFAULT_TABLE_SIZE = 2**16
+
+
+class TransformersSynthId(SynthIdKey):
+    dialect: ClassVar[str] = "transformers-synthid"
+
+    device: DeviceName
+    sampling_table_seed: Seed = 0
+    sampling_table_size: Annotated[Integer, Field(ge=2, le=2**24)] = _DEFAULT_TABLE_SIZE
+    debug_mode: bool = False
+
+    @property
+    def first_hash(self) -> int:
+        return 1
+
+    @property
+    def rate(self) -> float:
+        ones = int(np.count_nonzero(self._table))
+        if ones in (0, len(self._table)):
+            raise UntestableError("the key's table is constant. Raise sampling_table_size.")
+        return ones / len(self._table)
+
+    @property
+    def layers_are_independent(self) -> bool:
+        # Layers read one table at fixed offsets, so a small table's chance patterns link them.
+        size = self.sampling_table_size
+        offsets = {key % size for key in self.keys}
+        return size >= _DEFAULT_TABLE_SIZE and len(offsets) == len(self.keys)
+
+    def g_values(self, seeds: Unsigned, tokens: Ints) -> NDArray[np.uint8]:
+        from wmtrace.generators.synthid_hash import table_bits
+
+        return table_bits(seeds.view(np.int64), tokens, self.layer_keys, self._table)
+
+    @cached_property
+    def _table(self) -> Bools:
+        device = open_device(self.device)
+        return device.coin_flips(self.sampling_table_seed, self.sampling_table_size)

@@ -1,0 +1,77 @@
+"""vLLM's Gumbel watermark: uniforms from Philox, the same on every device."""
+
+import secrets
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wmtrace.core.arrays import MASK32, Bools, Floats, Ints, Unsigned
+from wmtrace.core.nulls import Exponentials
+from wmtrace.core.repeats import find_repeats, fingerprint_rows
+from wmtrace.dialects.base import EngineKey, Integer, Width
+from wmtrace.generators.hashes import philox
+
+_CONTEXT_DOMAIN = 0x574D4358
+_TOKEN_DOMAIN = 0x574D544B
+
+
+class VllmKey(EngineKey):
+    key: Annotated[Integer, Field(ge=0, lt=2**64)]
+    context_width: Width = 4
+    # Accepted so that the engine's configuration can be pasted whole. They have no effect.
+    prf: Literal["philox"] = "philox"
+    deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
+    deduplicate_contexts_max_history: int = 8192
+    allow_target_only_watermarking: bool = False
+    enforce: bool = False
+
+    @classmethod
+    def fresh_secret(cls) -> dict[str, Any]:
+        return {"key": secrets.randbits(63)}
+
+    @property
+    def published(self) -> bool:
+        return self.key == 42
+
+    @property
+    def context_length(self) -> int:
+        return self.context_width
+
+    def windows(self, tokens: Ints) -> Ints:
+        padding = np.full(self.context_width, MASK32, dtype=np.int64)
+        return super().windows(np.concatenate([padding, tokens]))
+
+    def seeds(self, windows: Ints) -> Unsigned:
+        return fingerprint_rows(windows[:, :-1])
+
+    def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
+        return find_repeats(seeds).previous() < 0
+
+
+class VllmGumbel(VllmKey):
+    dialect: ClassVar[str] = "vllm-gumbel"
+
+    algorithm: Literal["gumbel"] = "gumbel"
+
+    @property
+    def null(self) -> Exponentials:
+        return Exponentials(bits=24)
+
+    def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
+        return gumbel_scores(self.key, windows)
+
+
+def gumbel_scores(key: int, windows: Ints) -> Floats:
+    *context, tokens = windows.view(np.uint64).T
+    key_low, key_high = np.array([key & MASK32], dtype=np.uint64), key >> 32
+    state = list(np.array([[_CONTEXT_DOMAIN], [len(context)], [0], [0]], dtype=np.uint64))
+    for offset in range(0, len(context), 4):
+        block = context[offset : offset + 4]
+        block += [MASK32 - slot for slot in range(len(block), 4)]
+        counter = [word ^ token for word, token in zip(state, block, strict=True)]
+        state = philox(counter, key_low ^ offset, key_high)
+    words = philox([tokens >> 2, *state[:3]], key_low ^ state[3], key_high ^ _TOKEN_DOMAIN)
+    word = np.choose((tokens & 3).view(np.int64), words)
+    uniforms = (((word >> 8) + 1) / (2**24 + 1)).astype(np.float32)
+    return -np.log1p(-uniforms.astype(np.float64))

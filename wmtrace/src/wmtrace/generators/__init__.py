@@ -1,0 +1,1 @@
+"""The random number generators and hashes that engines build their watermarks on."""

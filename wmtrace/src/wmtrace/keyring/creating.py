@@ -1,0 +1,81 @@
+"""Adding a random key to a keyring, leaving everything else in the file as it was."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from wmtrace.core.errors import InputError, KeyringError
+from wmtrace.core.files import write_atomically
+from wmtrace.keyring.loading import (
+    FORMAT_VERSION,
+    MAX_KEYRING_BYTES,
+    Keyring,
+    dialect_class,
+    parse_tables,
+)
+from wmtrace.reading import read_text
+
+_HEADER = f"# A WMTrace keyring. Whoever reads it can forge its marks.\nversion = {FORMAT_VERSION}"
+
+
+def new_key(
+    path: str | os.PathLike[str],
+    key_id: str,
+    dialect: str,
+    settings: Mapping[str, Any] | None = None,
+) -> None:
+    """Append a key with a random secret, creating the file if need be, with mode 0600."""
+    from filelock import FileLock
+
+    path = Path(path)
+    kind = dialect_class(key_id, dialect)
+    table = {"dialect": kind.dialect, **(settings or {})}
+    table |= {name: value for name, value in kind.fresh_secret().items() if name not in table}
+    if kind.reads_token_ids and "tokenizer" not in table:
+        raise KeyringError(
+            f"key {key_id!r}: field 'tokenizer' is missing. Give the model's hub name, its "
+            "folder or its tokenizer.json."
+        )
+    if os.path.exists(tokenizer := str(table.get("tokenizer", ""))):
+        # The caller's path starts from the working folder, and a keyring's from its own.
+        table["tokenizer"] = os.path.abspath(tokenizer)
+    Keyring({key_id: table}, path.parent)
+    try:
+        target = path.resolve()
+        # Two writers that both read the old file would each drop the other's key.
+        with FileLock(target.with_name(f".{target.name}.lock"), timeout=30):
+            write_atomically(target, _extended(target, key_id, table).encode(), mode=0o600)
+    except (InputError, KeyringError) as error:
+        raise KeyringError(f"keyring {path}: {error}") from None
+    except OSError as error:
+        raise KeyringError(
+            f"keyring {path}: it cannot be written ({error.strerror or 'locked'}) and is "
+            "unchanged. Check the folder's permissions and free space."
+        ) from None
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """NAME=VALUE pairs, where a value is TOML or else bare text."""
+    fields: dict[str, Any] = {}
+    for setting in settings:
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise KeyringError("a setting has no value. Write it as NAME=VALUE.")
+        try:
+            fields[name] = tomllib.loads(f"value = {value}")["value"]
+        except ValueError:
+            fields[name] = value
+    return fields
+
+
+def _extended(path: Path, key_id: str, table: Mapping[str, Any]) -> str:
+    text = read_text(path, max_bytes=MAX_KEYRING_BYTES) if path.exists() else _HEADER
+    if key_id in parse_tables(text):
+        raise KeyringError(f"key {key_id!r} exists, and is never overwritten. Choose another id.")
+    extended = f"{text.rstrip()}\n\n{tomli_w.dumps({'keys': {key_id: table}})}"
+    parse_tables(extended)  # A file that lists its keys inline cannot be appended to.
+    return extended

@@ -1,0 +1,154 @@
+"""Reading a keyring. No message here may quote a value, since any value may be a secret."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from wmtrace.core.errors import InputError, KeyringError
+from wmtrace.dialects import DIALECTS, key_class
+from wmtrace.dialects.base import Key
+from wmtrace.reading import read_text
+
+FORMAT_VERSION = 1
+MAX_KEYRING_BYTES = 16 * 2**20
+
+_DEVICE_REMEDY = (
+    'Add device = "cpu" or "cuda": where the text was generated. Their random numbers differ, '
+    "so a guess would miss the mark."
+)
+
+
+class Keyring(Mapping[str, Key]):
+    """Keys by id, built from tables such as a keyring file holds.
+
+    Relative tokenizer paths start from `folder`.
+    """
+
+    def __init__(
+        self, tables: Mapping[str, Mapping[str, Any]], folder: str | os.PathLike[str] = "."
+    ) -> None:
+        if not tables:
+            raise KeyringError(
+                "there are no keys. Add a [keys.NAME] table, or run wmtrace keys new."
+            )
+        self._keys = {
+            key_id: _build_key(key_id, table, Path(folder)) for key_id, table in tables.items()
+        }
+
+    def __getitem__(self, key_id: str) -> Key:
+        return self._keys[key_id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return f"Keyring({', '.join(self)})"
+
+    def select(self, key_id: str | None, *, dialect: str | None = None) -> Key:
+        """The key with this id or, given no id, the only key that fits."""
+        fitting = [name for name, key in self.items() if dialect in (None, key.dialect)]
+        if key_id is None and len(fitting) == 1:
+            return self[fitting[0]]
+        if key_id is not None and key_id in fitting:
+            return self[key_id]
+        if not fitting:
+            raise KeyringError(f"the keyring has no {dialect} key. Add one with wmtrace keys new.")
+        raise KeyringError(f"choose one of these keys with --key: {', '.join(fitting)}.")
+
+
+def load_keyring(path: str | os.PathLike[str]) -> Keyring:
+    try:
+        text = read_text(path, max_bytes=MAX_KEYRING_BYTES)
+        return Keyring(parse_tables(text), Path(path).parent)
+    except (InputError, KeyringError) as error:
+        raise KeyringError(f"keyring {path}: {error}") from None
+
+
+@cache
+def demo_keyring() -> Keyring:
+    """The toy dialects under their published keys."""
+    return Keyring({f"demo-{name}": {"dialect": f"{name}-toy"} for name in ("kgw", "unigram")})
+
+
+def parse_tables(text: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r" \(at [^()]*\)$", str(error))
+        raise KeyringError(
+            f"this is not valid TOML{place[0] if place else ''}. Write each field as "
+            'name = value, put text in straight "quotes", and use each name once.'
+        ) from None
+    if document.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise KeyringError(
+            f"this release reads only keyring version {FORMAT_VERSION}. Upgrade WMTrace."
+        )
+    tables = document.pop("keys", {})
+    if document or not isinstance(tables, dict):
+        raise KeyringError(
+            f"{next(iter(document), 'keys')!r} stands outside any key. "
+            "Put each key's fields under a heading such as [keys.production]."
+        )
+    return tables
+
+
+def dialect_class(key_id: str, dialect: object) -> type[Key]:
+    name = str(dialect).strip().lower()
+    if name not in DIALECTS:
+        problem = "is missing" if dialect is None else "is not a known dialect"
+        raise KeyringError(
+            f"key {key_id!r}: field 'dialect' {problem}. Set it to one of: {', '.join(DIALECTS)}."
+        )
+    return key_class(name)
+
+
+def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> Key:
+    if not isinstance(table, Mapping):
+        raise KeyringError(
+            f"{key_id!r} is not a table. Put its fields under a heading such as [keys.production]."
+        )
+    fields = dict(table)
+    kind = dialect_class(key_id, fields.pop("dialect", None))
+    if isinstance(source := fields.get("tokenizer"), str) and source:
+        fields["tokenizer"] = _locate(source, folder)
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        # One for each field: a bad item of a list also makes the list too short.
+        problems = {each["loc"][0]: _explain(kind, each) for each in reversed(error.errors())}
+    raise KeyringError(f"key {key_id!r}: {' '.join(reversed(problems.values()))}")
+
+
+def _locate(source: str, folder: Path) -> str:
+    """An absolute path for a local tokenizer. Anything else is a hub name."""
+    path = (folder / os.path.expanduser(source)).absolute()
+    looks_local = source.startswith((".", "~")) or source.endswith(".json")
+    return str(path) if looks_local or os.path.exists(path) else source
+
+
+def _explain(kind: type[Key], problem: ErrorDetails) -> str:
+    field = str(problem["loc"][0])
+    if problem["type"] == "missing":
+        remedy = _DEVICE_REMEDY if field == "device" else "Copy it from the engine's settings."
+        return f"field {field!r} is missing. {remedy}"
+    if problem["type"] == "extra_forbidden":
+        known = list(kind.model_fields)
+        close = get_close_matches(field.lower(), known, n=1)
+        hint = f"Did you mean {close[0]!r}? " if close else ""
+        return (
+            f"field {field!r} is unknown to {kind.dialect}. {hint}"
+            f"Remove it, or use one of: {', '.join(known)}."
+        )
+    rule = re.sub(r"^(Value error,|Input|String|Tuple|Value) ", "", problem["msg"])
+    return f"field {field!r} {rule.replace('tuple', 'list')}."
