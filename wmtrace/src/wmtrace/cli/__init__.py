@@ -1,0 +1,51 @@
+"""The `wmtrace` command. Handlers import what they need, so that `--help` is quick."""
+
+import atexit
+import gc
+import logging
+import os
+from typing import Annotated
+
+import typer
+
+import wmtrace
+from wmtrace.cli import analyze, embed, keys
+from wmtrace.cli.output import BAD_INPUT, complain
+from wmtrace.core.errors import WMTraceError
+
+app = typer.Typer(
+    help="Find watermarks in text and report calibrated evidence.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(analyze.analyze)
+app.command()(analyze.demo)
+app.command()(embed.embed)
+app.add_typer(keys.app, name="keys")
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(f"wmtrace {wmtrace.__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    # We do no linear algebra, and starting BLAS's threads costs more than a page's analysis.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+    # Imports create objects by the hundred thousand, and collecting over them finds nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        app(prog_name="wmtrace")
+    except WMTraceError as error:
+        complain(str(error))
+        raise SystemExit(BAD_INPUT) from None
+    except OSError as error:
+        complain(f"{error}. Check the path, its permissions and the free disk space.")
+        raise SystemExit(BAD_INPUT) from None

@@ -1,0 +1,85 @@
+"""Evidence in plain words, for readers who have never met a p-value."""
+
+from collections.abc import Iterable, Sequence
+
+from wmtrace.core.evidence import EvidenceBundle, Grade
+
+_LARGE_NUMBERS = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
+_GRADE_MEANINGS = {
+    Grade.UNTESTED: "could not test",
+    Grade.TOO_SHORT: "too little text",
+    Grade.UNKEYED: "seen without a key",
+    Grade.KEYED: "tested with the key",
+}
+
+
+def headline(bundles: Sequence[EvidenceBundle]) -> str:
+    """The whole result in one sentence."""
+    found = [bundle for bundle in bundles if bundle.found]
+    undecided = [bundle for bundle in bundles if bundle.abstained]
+    tested = [bundle for bundle in bundles if not bundle.abstained]
+    if found:
+        strongest = min(bundle.result["adjusted_p_value"] for bundle in found)
+        published = all(bundle.detector["published_key"] for bundle in found)
+        return (
+            f"Watermark found for {_keys(found)}: unmarked text would match this well "
+            f"{frequency(strongest)}"
+            f"{', though anyone can make this mark, as its key is public' if published else ''}."
+        )
+    if not tested:
+        too_short = all(bundle.verdict["grade"] == Grade.TOO_SHORT for bundle in bundles)
+        cause = "the text is too short" if too_short else f"{_keys(undecided)} could not be tested"
+        return f"No answer either way: {cause}."
+    gap = f", and {_keys(undecided)} could not be tested" if undecided else ""
+    return (
+        f"No watermark was found for {_keys(tested)}{gap}; "
+        "this does not show that a person wrote the text."
+    )
+
+
+def frequency(probability: float) -> str:
+    """Rounded towards the more frequent, so that it never overstates the evidence."""
+    if probability > 0.5:
+        return "most of the time"
+    if probability < 1e-12:
+        return "less than 1 time in a trillion"
+    digits = str(int(1 / probability))
+    once_in = int(digits[0].ljust(len(digits), "0"))
+    for size, name in _LARGE_NUMBERS:
+        if once_in >= size:
+            return f"about 1 time in {once_in // size} {name}"
+    return f"about 1 time in {once_in:,}"
+
+
+def outcome(bundle: EvidenceBundle) -> str:
+    if bundle.abstained:
+        return "too short" if bundle.verdict["grade"] == Grade.TOO_SHORT else "not tested"
+    return "found" if bundle.found else "not found"
+
+
+def reasons(bundles: Iterable[EvidenceBundle]) -> list[str]:
+    """Why tests abstained, each cause once."""
+    by_reason: dict[str, list[EvidenceBundle]] = {}
+    for bundle in bundles:
+        if bundle.abstained:
+            by_reason.setdefault(bundle.verdict["reason"], []).append(bundle)
+    return [f"For {_keys(group)}, {reason}" for reason, group in by_reason.items()]
+
+
+def limits(bundles: Sequence[EvidenceBundle]) -> list[str]:
+    """What the results do not support, each statement once and those of a match first."""
+    ordered = sorted(bundles, key=lambda bundle: not bundle.found)
+    return list(dict.fromkeys(line for each in ordered for line in each.scope["does_not_support"]))
+
+
+def legend(bundles: Sequence[EvidenceBundle]) -> str:
+    grades = sorted({bundle.verdict["grade"] for bundle in bundles})
+    meanings = "; ".join(f"{grade}: {_GRADE_MEANINGS[grade]}" for grade in grades)
+    return f"Adjusted p is how often unmarked text would match this well. {meanings}."
+
+
+def _keys(bundles: Sequence[EvidenceBundle]) -> str:
+    names = [f'"{bundle.detector["key_id"]}"' for bundle in bundles]
+    if len(names) > 3:
+        return f"{len(names)} keys"
+    return f"key {names[0]}" if len(names) == 1 else f"keys {', '.join(names[:-1])} and {names[-1]}"
