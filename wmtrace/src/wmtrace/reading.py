@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,20 +13,47 @@ from wmtrace.core.errors import InputError
 MAX_INPUT_BYTES = 256 * 2**20
 
 
+class NotTextError(InputError):
+    """The input is empty or binary. That is no fault in a file that was only found in a folder."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    encoding: str
+
+
 def read_source(source: str) -> str:
     """The text of a command's input, where "-" is standard input."""
-    text = read_stream(sys.stdin.buffer) if source == "-" else read_text(source)
-    if not text:
-        raise InputError("the input is empty. Supply some text.")
-    return text
+    return decode(require_content(read_input(source))).text
+
+
+def read_input(source: str) -> bytes:
+    if source == "-":
+        return _read_all(sys.stdin.buffer, MAX_INPUT_BYTES)
+    return read_bytes(source)
+
+
+def require_content(data: bytes) -> bytes:
+    if not data:
+        raise NotTextError("the input is empty. Supply some text.")
+    return data
 
 
 def read_text(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES) -> str:
     """The text of a file, whatever its encoding, with its line ends as they are."""
+    return decode(read_bytes(path, max_bytes=max_bytes)).text
+
+
+def read_stream(stream: BinaryIO, *, max_bytes: int = MAX_INPUT_BYTES) -> str:
+    return decode(_read_all(stream, max_bytes)).text
+
+
+def read_bytes(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as stream:
-            _check_size(os.fstat(stream.fileno()).st_size, max_bytes)
-            return read_stream(stream, max_bytes=max_bytes)
+            check_size(os.fstat(stream.fileno()).st_size, max_bytes)
+            return _read_all(stream, max_bytes)
     except FileNotFoundError:
         raise InputError("there is no such file. Check the path.") from None
     except IsADirectoryError:
@@ -36,18 +64,24 @@ def read_text(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES)
         ) from None
 
 
-def read_stream(stream: BinaryIO, *, max_bytes: int = MAX_INPUT_BYTES) -> str:
-    data = stream.read(max_bytes + 1)
-    _check_size(len(data), max_bytes)
+def decode(data: bytes, *, declared: str | None = None, is_html: bool = False) -> Decoded:
+    """Text without its byte-order mark. `declared` is the encoding that a container names."""
     # UTF-8 goes before any guess: guessers mistake text that is full of invisible characters.
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup
+    found = UnicodeDammit(data, user_encodings=[declared or "utf-8", "utf-8"], is_html=is_html)
+    text = found.unicode_markup
     if text is None or "\0" in text:
-        raise InputError("this is binary data, not text. Save it as UTF-8 text and try again.")
-    return text
+        raise NotTextError("this is binary data, not text. Save it as UTF-8 text and try again.")
+    return Decoded(text, found.original_encoding or "utf-8")
 
 
-def _check_size(size: int, max_bytes: int) -> None:
+def check_size(size: int, max_bytes: int = MAX_INPUT_BYTES) -> None:
     if size > max_bytes:
         raise InputError(
             f"the input is larger than the limit of {max_bytes / 2**20:g} MiB. Split it into parts."
         )
+
+
+def _read_all(stream: BinaryIO, max_bytes: int) -> bytes:
+    data = stream.read(max_bytes + 1)
+    check_size(len(data), max_bytes)
+    return data

@@ -1,27 +1,86 @@
 """`wmtrace embed`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import wmtrace
 from wmtrace.cli.options import KeyringFile
-from wmtrace.cli.output import progress_bar
+from wmtrace.cli.output import complain, progress_bar
+from wmtrace.cli.rewriting import Output, check_input, deliver
+from wmtrace.core.errors import InputError
+
+_ZERO_WIDTH = "zero-width"
 
 
 def embed(
-    scheme: Annotated[Literal["kgw-toy", "unigram-toy"], typer.Option(help="The mark to make.")],
+    scheme: Annotated[
+        Literal["zero-width", "kgw-toy", "unigram-toy"], typer.Option(help="The mark to make.")
+    ],
+    path: Annotated[
+        str | None,
+        typer.Argument(metavar="[PATH]", help="zero-width: the text to mark, or standard input."),
+    ] = None,
+    payload: Annotated[
+        str | None, typer.Option(help="zero-width: what to hide, such as a copy number.")
+    ] = None,
+    capacity: Annotated[
+        bool, typer.Option("--capacity", help="zero-width: print the largest payload that fits.")
+    ] = False,
+    output: Output = None,
     keyring_file: KeyringFile = None,
     key: Annotated[
         str | None, typer.Option(metavar="ID", help="Needed if several keys fit the scheme.")
     ] = None,
-    length: Annotated[int, typer.Option(help="Words to write.")] = 200,
-    seed: Annotated[int, typer.Option(help="The same seed writes the same text.")] = 0,
+    length: Annotated[int, typer.Option(help="Toy schemes: words to write.")] = 200,
+    seed: Annotated[int, typer.Option(help="Toy schemes: the same seed, the same text.")] = 0,
 ) -> None:
-    """Write sample text with a toy watermark, under the published demo key or your own."""
+    """Hide a traceable payload in a text, or write sample text with a toy watermark."""
+    source = path or "-"
+    if scheme == _ZERO_WIDTH:
+        if payload is None and not capacity:
+            raise InputError("there is nothing to hide. Give --payload, or ask for --capacity.")
+        check_input(source, output)
+        data = _mark(source, None if capacity else payload, _secret(keyring_file, key))
+    elif path or payload is not None or capacity:
+        raise InputError(f"{scheme} writes its own text and has no payload. Use zero-width.")
+    else:
+        data = _toy_text(scheme, keyring_file, key, length, seed)
+    deliver(data, None if capacity else output, source)
+
+
+def _secret(keyring_file: Path | None, key: str | None) -> bytes | None:
+    if keyring_file is None:
+        if key is not None:
+            raise InputError("--key names a key in a keyring. Give --keyring too.")
+        return None
+    return wmtrace.load_keyring(keyring_file).select(key, dialect=_ZERO_WIDTH).secret
+
+
+def _mark(source: str, payload: str | None, secret: bytes | None) -> bytes:
+    from wmtrace import characters
+    from wmtrace.documents.editing import open_editable
+    from wmtrace.reading import read_input, require_content
+
+    file = open_editable(require_content(read_input(source)), source, formats=("text",))
+    if payload is None:
+        return f"Capacity: {characters.capacity(file.text)} bytes\n".encode()
+    with progress_bar("Marking"):
+        marked = characters.embed(file.text, payload, secret=secret)
+    try:
+        return file.encode(marked)
+    except UnicodeEncodeError:
+        complain(f"{file.encoding} cannot hold the mark, so the copy is in UTF-8.")
+        return marked.encode("utf-8-sig")
+
+
+def _toy_text(
+    scheme: str, keyring_file: Path | None, key: str | None, length: int, seed: int
+) -> bytes:
     from wmtrace.keyring import demo_keyring
 
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else demo_keyring()
     with progress_bar("Writing"):
         text = wmtrace.generate_toy(keyring.select(key, dialect=scheme), length, seed=seed)
-    print(text)
+    return f"{text}\n".encode()

@@ -1,0 +1,96 @@
+"""Marking a copy of a text with WMTrace's own zero-width format."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from wmtrace.characters.formats import zero_width
+from wmtrace.characters.inspection import check_text
+from wmtrace.core.errors import InputError
+
+if TYPE_CHECKING:
+    import regex
+
+SPACING = 240
+"""Code points between copies, at most. An excerpt of 300 therefore holds a whole one."""
+
+
+def capacity(text: str) -> int:
+    """The largest payload, in bytes, that `text` can carry.
+
+    Every copy of the mark is whole, so a longer text holds more copies, not a longer payload.
+    """
+    check_text(text)
+    return zero_width.LARGEST_PAYLOAD if next(_places(text), None) else 0
+
+
+def embed(text: str, payload: str | bytes, *, secret: bytes | None = None) -> str:
+    """`text` with `payload` hidden throughout it, authenticated if there is a `secret`."""
+    room = capacity(text)
+    data = _payload_bytes(payload)
+    if len(data) > room:
+        remedy = "Use a shorter one, such as a copy number." if room else "Supply more text."
+        raise InputError(
+            f"the payload is {len(data)} bytes and this text's capacity is {room} bytes. {remedy}"
+        )
+    if zero_width.is_marked(text):
+        raise InputError(
+            "the text already carries a WMTrace mark, and two would point to two copies. "
+            "Mark the original, or run `wmtrace clean` first."
+        )
+    mark = zero_width.write(data, is_text=isinstance(payload, str), secret=secret)
+    return mark.join(text[start:end] for start, end in pairwise([0, *_places(text), len(text)]))
+
+
+def _payload_bytes(payload: str | bytes) -> bytes:
+    if not isinstance(payload, str | bytes) or not payload:
+        raise InputError("the payload must be some text or bytes, such as a copy number.")
+    try:
+        return payload.encode() if isinstance(payload, str) else payload
+    except UnicodeEncodeError:
+        raise InputError("the payload is not valid Unicode. Pass it as bytes.") from None
+
+
+@cache
+def _boundaries() -> "list[regex.Pattern[str]]":
+    """Places for a mark, best first. Each finds the last one in its window."""
+    import regex
+
+    free = r"(?<![\p{ccc=9}\p{GCB=Prepend}\u200d\r])(?![\p{GCB=Extend}\p{GCB=SM}\p{M}\u200d])"
+    unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}]"
+    patterns = (
+        r"(?<=(?:^|\s)[\p{L}\p{M}]{1,40})(?= [\p{L}])",  # After a plain word: not in a link.
+        r"(?<=[\p{L}\p{M}\p{N}])(?=[\s\u200b\u3001\u3002\uff0c])",
+        rf"(?<={unspaced})(?=\p{{Lo}})(?={unspaced})",
+        r"(?<=\S)(?=\s)",
+    )
+    return [regex.compile(f"(?r){free}{pattern}") for pattern in patterns]
+
+
+def _places(text: str) -> Iterator[int]:
+    """Cluster boundaries at most SPACING apart. A short text gets one."""
+    done = 0
+    while done == 0 or len(text) - done > SPACING:
+        place = _place_after(text, done)
+        if place is None:
+            return
+        yield place
+        done = place
+
+
+def _place_after(text: str, start: int) -> int | None:
+    import regex
+
+    window = text[start : start + SPACING + 1]
+    earliest = SPACING // 3 if len(window) > SPACING else 1
+    for boundary in _boundaries():
+        if match := boundary.search(window, earliest):
+            return start + match.start()
+    # No words at all. The mark's characters are transparent to joining, so any boundary does.
+    last = None
+    for cluster in regex.finditer(r"\X", text, pos=start):
+        if cluster.end() == len(text) or (last and cluster.end() > start + SPACING):
+            break
+        last = cluster.end()
+    return last if text[start : start + SPACING].strip() or start else None

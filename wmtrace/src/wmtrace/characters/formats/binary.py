@@ -1,0 +1,21 @@
+"""UTF-8 bits in any two invisible characters, which many small tools write."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wmtrace.characters.formats.base import Alphabet, Keys, Reading, message, to_bytes
+from wmtrace.characters.structure import surprises
+
+_FEWEST_BITS = 16
+
+
+def read(run: str, _: Keys) -> Iterator[Reading]:
+    if len(run) < _FEWEST_BITS or len(common := Counter(run).most_common(2)) < 2:
+        return
+    symbols = "".join(sorted(symbol for symbol, _ in common))
+    for alphabet in (Alphabet(symbols), Alphabet(symbols[::-1])):
+        for start, end, digits in alphabet.stretches(run, _FEWEST_BITS, width=8):
+            text = message(to_bytes(digits, 2), tolerance=0.13)
+            if text and surprises(digits[:256], 6) > 2:
+                description = "UTF-8 text in binary, with one invisible character for each bit."
+                yield Reading("zero-width-binary", start, end, text, description, 0.5)

@@ -1,0 +1,87 @@
+"""text-blind-watermark: bits under one of only 256 keystreams, and its older plain form."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import cycle
+from operator import xor
+
+import numpy as np
+
+from wmtrace.characters.findings import Class, Finding, Spans
+from wmtrace.characters.formats.base import (
+    ENCRYPTED,
+    Alphabet,
+    Keys,
+    Reading,
+    message,
+    oddness,
+    to_bytes,
+)
+from wmtrace.characters.structure import is_structured
+
+KIND = "text-blind-watermark"
+_ALPHABET = Alphabet("\u2060\ufeff")
+_FEWEST_GUESSABLE_BYTES = 8
+_SCREENED_BYTES = 24
+
+
+def read(run: str, keys: Keys) -> Iterator[Reading]:
+    for start, end, digits in _ALPHABET.stretches(run, 8, width=8):
+        data = to_bytes(digits, 2)
+        seed = reduce(lambda state, byte: (31 * state + byte) % 256, keys.password_bytes, 0)
+        if keys.password is not None and (text := message(_decrypt(data, seed))):
+            description = "Text hidden by text-blind-watermark, opened with the password."
+            yield Reading(KIND, start, end, text, description, details=ENCRYPTED)
+        elif not is_structured(digits):
+            continue
+        elif text := _only_legible(data):
+            description = (
+                "Encrypted by text-blind-watermark, which has only 256 keystreams. "
+                "This is the only one that gives text."
+            )
+            yield Reading(KIND, start, end, text, description, 1, ENCRYPTED)
+        else:
+            description = f"{keys.locked} It has the form of text-blind-watermark."
+            yield Reading(KIND, start, end, None, description, 4, ENCRYPTED)
+
+
+def _keystream(state: int, length: int) -> Iterator[int]:
+    for _ in range(length):
+        state = (13 * state + 95) % 256
+        yield state
+
+
+def _decrypt(data: bytes, seed: int) -> bytes:
+    return bytes(map(xor, data, cycle(_keystream(seed, 256))))
+
+
+def _only_legible(data: bytes) -> str | None:
+    if len(data) < _FEWEST_GUESSABLE_BYTES:
+        return None
+    opening = data[:_SCREENED_BYTES]
+    seeds = (
+        seed
+        for seed in range(256)
+        if "\ufffd" not in _decrypt(opening, seed).decode(errors="replace")[:-1]
+    )
+    texts = [text for seed in seeds if (text := message(_decrypt(data, seed), tolerance=0.05))]
+    texts = [text for text in texts if oddness(text) < 0.5 + 0.02 * len(text)]
+    return texts[0] if len(texts) == 1 else None
+
+
+def read_presence(text: str, spans: Spans) -> Finding | None:
+    """The older form: U+200C follows a character for 1, and a 1 stands at either end."""
+    starts = spans[:, 0]
+    visible_offsets = starts - starts[0] - np.arange(len(starts))
+    size, rest = divmod(int(visible_offsets[-1]) - 1, 8)
+    if rest or size < 3 or (spans[:, 1] - starts != 1).any():
+        return None
+    if any(text[start] != "\u200c" for start in starts.tolist()):
+        return None
+    bits = np.zeros(8 * size + 2, np.uint8)
+    bits[visible_offsets] = 1
+    payload = message(np.packbits(bits[1:-1]).tobytes(), tolerance=0.05)
+    if not payload or len(set(payload)) < 3:
+        return None
+    description = "Text hidden by the older form of text-blind-watermark."
+    return Finding(KIND, Class.PAYLOAD, description, spans, payload, whole=True)

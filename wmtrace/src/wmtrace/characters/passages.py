@@ -1,0 +1,48 @@
+"""A text as arrays, in pieces that fit the processor's cache."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wmtrace.characters.repertoire import INVISIBLE_RUN, TRAITS, Bytes, Codes, code_points
+from wmtrace.core import progress
+
+PASSAGE_LENGTH = 2**17
+_RUN_SAMPLE = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    start: int
+    codes: Codes
+    traits: Bytes
+    present: int
+    """Every trait that any character has."""
+    overhang: int
+    """How far the last run of invisible characters goes on past `codes`."""
+
+
+def passages(text: str) -> Iterator[Passage]:
+    """Cut at line ends where there are any, and never inside a run of invisible characters."""
+    start = 0
+    while start < len(text):
+        progress.report("Reading characters", start, len(text))
+        end = _cut(text, start + PASSAGE_LENGTH)
+        run = INVISIBLE_RUN.match(text, end - 1)
+        following = min(run.end() + 1, len(text)) if run else end
+        overhang = run.end() - end - _RUN_SAMPLE if run else 0
+        if run and overhang > 0:
+            following = run.end()
+        overhang = max(overhang, 0)
+        codes = code_points(text[start : following - overhang])
+        traits = TRAITS.take(codes, mode="wrap")
+        yield Passage(start, codes, traits, int(np.bitwise_or.reduce(traits)), overhang)
+        start = following
+
+
+def _cut(text: str, earliest: int) -> int:
+    for separator in "\n ":
+        if (found := text.find(separator, earliest, earliest + PASSAGE_LENGTH // 4)) >= 0:
+            return found + 1
+    return min(earliest, len(text))

@@ -1,0 +1,92 @@
+"""Invisible characters that are spread through a passage, a few at a time."""
+
+import itertools
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from wmtrace.characters.findings import Class, Finding, Spans, clusters, listed, pairs
+from wmtrace.characters.formats import Reader, blind_watermark
+from wmtrace.characters.repertoire import INVISIBLES
+from wmtrace.characters.structure import SHORTEST_DATA, is_structured, repeats
+from wmtrace.core.arrays import Bools
+
+_GAP = 400
+_REACH = 40
+_FEWEST_FOR_A_VERDICT = 16
+_WIDEST_MEAN_GAP = 30
+_MOST_DECODED = 20_000
+_SAMPLE = 512
+_INVISIBLE = re.compile(f"[{INVISIBLES}]")
+_BLANK = re.compile(rf"[\s\u2800{INVISIBLES}]*")
+
+
+def patterns(text: str, runs: Spans, reader: Reader) -> tuple[list[Finding], Bools]:
+    found: list[Finding] = []
+    claimed = np.zeros(len(runs), np.bool_)
+    lengths = runs[:, 1] - runs[:, 0]
+    for group in clusters(runs, gap=_GAP, weights=lengths, least=SHORTEST_DATA):
+        spans = runs[group]
+        if len(spans) < 4:
+            continue
+        finding = _judge(text, spans)
+        if finding.category is not Class.LEGITIMATE and lengths[group].sum() <= _MOST_DECODED:
+            finding = _decode(text, spans, reader) or finding
+        found.append(finding)
+        claimed[group] = True
+    return found, claimed
+
+
+def _judge(text: str, spans: Spans) -> Finding:
+    sample = list(pairs(spans[:_SAMPLE]))
+    symbols = "".join(text[start : min(end, start + _SAMPLE)] for start, end in sample)
+    touching = sum(
+        bool(_BLANK.fullmatch(text, end, start))
+        for (_, end), (start, _) in itertools.pairwise(sample)
+    )
+    if touching >= 0.75 * (len(sample) - 1) and repeats(symbols):
+        description = "Repeating filler, as mailing tools put after a message's preview line."
+        return Finding("padding", Class.LEGITIMATE, description, spans, whole=True)
+    if _carries_data(text, sample, symbols):
+        description = "Several invisible characters alternate through the text, as data would."
+        return Finding("scattered-pattern", Class.PAYLOAD, description, spans, whole=True)
+    description = "Invisible characters are sprinkled through the text, with no data to be seen."
+    return Finding("scattered-invisibles", Class.ANOMALY, description, spans, whole=True)
+
+
+def _carries_data(text: str, spans: list[tuple[int, int]], symbols: str) -> bool:
+    """Editors leave a mixture too, but thinly, and at the ends of lines."""
+    within_lines = sum(
+        not {"\n", "\r"} & set(text[start - 1 : start] + text[end : end + 1])
+        for start, end in spans
+    )
+    minority = len(symbols) - max(Counter(symbols).values())
+    return (
+        len(symbols) >= _FEWEST_FOR_A_VERDICT
+        and within_lines >= max(8, 0.6 * len(spans))
+        and spans[-1][1] - spans[0][0] <= _WIDEST_MEAN_GAP * len(symbols)
+        and minority * 6 >= len(symbols)
+        and is_structured(symbols)
+    )
+
+
+def _decode(text: str, spans: Spans, reader: Reader) -> Finding | None:
+    if reader.exhausted:
+        return None
+    if finding := blind_watermark.read_presence(text, spans):
+        return finding
+    unexplained = [position for start, end in pairs(spans) for position in range(start, end)]
+    # Some digits of a message land where they look legitimate.
+    nearby = _INVISIBLE.finditer(text, max(0, unexplained[0] - _REACH), unexplained[-1] + _REACH)
+    for positions in (unexplained, [match.start() for match in nearby]):
+        symbols = "".join(text[position] for position in positions)
+        for reading in reader.read(symbols):
+            used = positions[reading.start : reading.end]
+            convincing = len(reading.payload or "") >= 3 and not repeats(symbols)
+            if convincing and reading.category is Class.PAYLOAD and len(used) >= len(positions) - 2:
+                finding = reading.finding(listed((position, position + 1) for position in used))
+                description = f"{finding.description} Its characters are spread through the text."
+                return replace(finding, description=description, whole=True)
+    return None

@@ -1,0 +1,92 @@
+"""`wmtrace inspect`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import wmtrace
+from wmtrace.cli.options import AsJson, KeyringFile
+from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, complain, progress_bar, show
+from wmtrace.core.errors import InputError
+from wmtrace.core.evidence import EvidenceBundle
+from wmtrace.present.records import error_record, json_line, record
+
+if TYPE_CHECKING:
+    from wmtrace.documents import Source
+
+
+def inspect(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH...",
+            help="Text, HTML, docx, eml or PDF files, or folders. - reads standard input.",
+        ),
+    ] = None,
+    keyring_file: KeyringFile = None,
+    password: Annotated[
+        str | None,
+        typer.Option(envvar="WMTRACE_PASSWORD", help="Opens encrypted payloads."),
+    ] = None,
+    as_json: AsJson = False,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check", help="Exit 1 if hidden data is found, and report only those files."
+        ),
+    ] = False,
+) -> None:
+    """Find and decode marks hidden in characters. A keyring authenticates WMTrace's own."""
+    from wmtrace import characters
+    from wmtrace.documents import NotTextError, walk
+
+    if not paths and sys.stdin.isatty():
+        raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
+    secrets = wmtrace.load_keyring(keyring_file).secrets() if keyring_file else {}
+    status = inspected = marked = 0
+    for source in walk(paths or ["-"]):
+        try:
+            with progress_bar("Reading"):
+                document = source.read()
+                bundle = characters.inspect(document.text, secrets=secrets, password=password)
+        except InputError as error:
+            # A commit hook names every changed file, empty ones and pictures too.
+            in_hook = check and source.name != "-" and isinstance(error, NotTextError)
+            skipped = source.may_skip(error) or in_hook
+            _report_failure(source, error, skipped, as_json)
+            status = status if skipped else BAD_INPUT
+            continue
+        [bundle] = document.annotate([bundle])
+        inspected += 1
+        marked += bundle.found
+        if as_json:
+            print(json_line(record(source.name, [bundle])), flush=True)
+        elif bundle.found or not check:
+            brief = not (source.named or bundle.found or bundle.result["counts"]["anomaly"])
+            _report(source, document.text, bundle, brief and not document.limits)
+    if not as_json and (inspected > 1 or (check and inspected)):
+        print(f"Hidden data in {marked:,} of {inspected:,} inspected.")
+    raise typer.Exit(status or (EVIDENCE_FOUND if check and marked else 0))
+
+
+def _report_failure(source: "Source", error: InputError, skipped: bool, as_json: bool) -> None:
+    if skipped:
+        complain(f"{source.name}: skipped, as {str(error).partition('. ')[0]}.")
+        return
+    complain(f"{source.name}: {error}")
+    if as_json:
+        print(json_line(error_record(source.name, str(error))), flush=True)
+
+
+def _report(source: "Source", text: str, bundle: EvidenceBundle, brief: bool) -> None:
+    from wmtrace.present.findings import findings_report, findings_sentence, scope_note
+    from wmtrace.present.text import inert
+
+    name = "standard input" if source.name == "-" else source.name
+    sentence = inert(findings_sentence(bundle), "bold magenta" if bundle.found else "bold")
+    headline = inert(f"{name}: ") + sentence
+    if brief:
+        show(headline)
+    else:
+        show(headline, "", *findings_report(text, bundle), *scope_note(bundle), "")

@@ -1,0 +1,136 @@
+"""Hidden characters as people read them: a sentence, a table, and the text with them shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from wmtrace.core.evidence import EvidenceBundle
+from wmtrace.present.text import inert, plain_table
+from wmtrace.present.visible import excerpt
+
+Entry = Mapping[str, Any]
+
+_MOST_ROWS = 20
+_MOST_EXCERPTS = 8
+_PAYLOAD_IN_SENTENCE = 60
+_PAYLOAD_IN_TABLE = 400
+_STYLES = {"payload": "bold magenta", "anomaly": "yellow"}
+_LAST_COLUMN = re.compile(r", column \d+$")
+
+
+def findings_sentence(bundle: EvidenceBundle) -> str:
+    """The inspector's result in one sentence. It may quote a payload, so pass it to `inert`."""
+    counts = bundle.result["counts"]
+    payloads = _of_class(bundle, "payload")
+    if authentic := [entry for entry in payloads if "key_id" in entry]:
+        return f'Hidden mark authenticated by key "{authentic[0]["key_id"]}": {_quoted(authentic)}.'
+    if readable := [entry for entry in payloads if entry["payload"] and entry["kind"] != "c2pa"]:
+        return f"Hidden data found: {_quoted(readable)}, which anyone could have added."
+    if any(entry["kind"] == "c2pa" for entry in payloads):
+        return "A C2PA manifest is present and unverified."
+    if any(entry.get("encrypted") for entry in payloads):
+        return "An encrypted payload is present; reading it needs its password."
+    if payloads:
+        kinds = ", ".join(dict.fromkeys(entry["kind"] for entry in payloads))
+        return f"A hidden pattern was found ({kinds}), which anyone could have added."
+    if anomalies := counts["anomaly"]:
+        return f"No hidden data was found, but {_count(anomalies, 'anomaly', 'anomalies')}."
+    if legitimate := counts["legitimate"]:
+        special = _count(legitimate, "special character has", "special characters have")
+        return f"No hidden data was found; {special} an ordinary use."
+    return "No hidden characters were found."
+
+
+def findings_report(text: str, bundle: EvidenceBundle) -> list[RenderableType]:
+    """Nothing for a text without special characters."""
+    listed = [*_of_class(bundle, "payload"), *_of_class(bundle, "anomaly")]
+    parts: list[RenderableType] = []
+    if listed:
+        parts += [findings_table(listed), "", _excerpts(text, listed), ""]
+    if legitimate := _of_class(bundle, "legitimate"):
+        uses = (
+            f"{entry['description'].rstrip('.')} ({entry['count']:,})" for entry in legitimate[:12]
+        )
+        parts += [Text("Legitimate: ", "bold") + inert("; ".join(uses) + "."), ""]
+    return parts
+
+
+def scope_note(bundle: EvidenceBundle) -> list[RenderableType]:
+    label = Text(f"Scope ({bundle.verdict['grade']}): ", "bold")
+    return [label + inert(" ".join(bundle.scope["does_not_support"]))]
+
+
+def findings_table(entries: Sequence[Entry]) -> Table:
+    groups = _grouped(entries)
+    table = plain_table(("Where", "Class", "Kind", "Finding"))
+    table.columns[0].max_width = 26
+    for first, *others in groups[:_MOST_ROWS]:
+        where = [_where(entry) for entry in (first, *others[:2])]
+        if others and (more := max(first["count"], len(others) + 1) - len(where)):
+            where.append(f"and {more:,} more")
+        table.add_row(
+            Text("\n").join(map(inert, where)),
+            Text(first["class"], _STYLES.get(first["class"], "")),
+            first["kind"],
+            _details(first, [first, *others]),
+        )
+    if len(groups) > _MOST_ROWS:
+        table.add_row("", "", "", f"There are {len(groups) - _MOST_ROWS:,} more: use --json.")
+    return table
+
+
+def _of_class(bundle: EvidenceBundle, wanted: str) -> list[Entry]:
+    return [entry for entry in bundle.result["findings"] if entry["class"] == wanted]
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def _shortened(payload: str, length: int) -> str:
+    return payload if len(payload) <= length else f"{payload[:length]}…"
+
+
+def _quoted(entries: Sequence[Entry]) -> str:
+    first, *others = dict.fromkeys(entry["payload"] for entry in entries)
+    more = f" and {_count(len(others), 'other payload', 'other payloads')}" if others else ""
+    return f'"{_shortened(first, _PAYLOAD_IN_SENTENCE)}"{more}'
+
+
+def _grouped(entries: Sequence[Entry]) -> list[list[Entry]]:
+    groups: dict[tuple[str, str, str | None], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault((entry["kind"], entry["description"], entry["payload"]), []).append(entry)
+    return list(groups.values())
+
+
+def _where(entry: Entry) -> str:
+    return entry.get("place") or f"line {entry['line']}, column {entry['column']}"
+
+
+def _details(first: Entry, group: Sequence[Entry]) -> Text:
+    lines = [inert(first["description"])]
+    if first["payload"] is not None:
+        lines.insert(0, inert(f'"{_shortened(first["payload"], _PAYLOAD_IN_TABLE)}"', "bold"))
+    elif names := list(dict.fromkeys(name for entry in group for name in entry["characters"])):
+        lines.append(inert(", ".join(names[:4]) + (", …" if len(names) > 4 else ""), "dim"))
+    return Text("\n").join(lines)
+
+
+def _excerpts(text: str, entries: Sequence[Entry]) -> Table:
+    """The first of each kind of finding before the second of any."""
+    groups = _grouped(entries)
+    chosen = [group[turn] for turn in range(3) for group in groups if turn < len(group)]
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", max_width=26)
+    table.add_column(overflow="fold")
+    shown_to = -1
+    for entry in sorted(chosen[:_MOST_EXCERPTS], key=lambda entry: entry["start"]):
+        if entry["start"] >= shown_to:
+            shown, shown_to = excerpt(text, entry["start"], entry["end"])
+            table.add_row(inert(_LAST_COLUMN.sub("", _where(entry))), shown)
+    return table
