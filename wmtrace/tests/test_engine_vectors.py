@@ -2,7 +2,7 @@
 
 import pytest
 
-from wmtrace.dialects import DIALECTS
+from wmtrace.dialects import DIALECTS, key_class
 
 PANGRAM = [464, 2068, 7586, 21831, 18045, 625, 262, 16931, 3290, 13]
 
@@ -20,7 +20,7 @@ def other_key(table):
 
 def test_every_engine_dialect_has_vectors(vectors):
     covered = {row["key"]["dialect"] for row in vectors.values()}
-    assert covered == {name for name in DIALECTS if not name.endswith("-toy")}
+    assert covered == {name for name in DIALECTS if key_class(name).reads_token_ids}
 
 
 def test_tokens_give_the_engines_score(vector, keyed):

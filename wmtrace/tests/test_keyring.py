@@ -76,7 +76,7 @@ def test_a_relative_tokenizer_starts_from_the_keyrings_folder(path):
 
 def test_version_1_opens_whole():
     keyring = wmtrace.load_keyring(Path(__file__).parent / "data" / "keyring-v1.toml")
-    assert len({key.dialect for key in keyring.values()}) == 12
+    assert len({key.dialect for key in keyring.values()}) == 13
     assert not any(key.published for key in keyring.values())
 
 

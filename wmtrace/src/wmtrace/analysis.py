@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wmtrace.core.arrays import Ints
-from wmtrace.core.errors import InputError, UntestableError
+from wmtrace import characters
+from wmtrace.core.errors import InputError, KeyringError, UntestableError
 from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle, Grade
-from wmtrace.detectors.keyed import Measurement, judge, measure
-from wmtrace.dialects.base import Key, TextTokenizer
+from wmtrace.detectors.keyed import Reading, examine_key
+from wmtrace.detectors.significance import Standard
+from wmtrace.dialects.base import Key
 from wmtrace.keyring import Keyring, demo_keyring
+from wmtrace.variants import Variants
+
+if TYPE_CHECKING:
+    from wmtrace.documents import Document
 
 NO_PRODUCTION_KEY = (
     "No production key was tested, only the published demo keys of two toy schemes. "
@@ -20,28 +26,35 @@ NO_PRODUCTION_KEY = (
 
 
 def analyze(
-    text: str, *, keyring: Keyring | None = None, alpha: float = DEFAULT_ALPHA
+    text: str,
+    *,
+    keyring: Keyring | None = None,
+    alpha: float = DEFAULT_ALPHA,
+    password: str | None = None,
 ) -> list[EvidenceBundle]:
-    """Test `text` against every key, or against the toy schemes' demo keys without a keyring.
+    """Inspect the characters of `text`, then test every key, or without a keyring the demo keys.
 
-    `alpha` bounds the chance that any bundle reports evidence in text unrelated to the keys.
+    `alpha` bounds the chance that any key reports evidence in text unrelated to the keys.
     """
-    if not isinstance(text, str):
-        raise InputError("text must be a str. Use wmtrace.read_text to read a file.")
-    # Editors add these on saving. Models do not, and they would change the tokens.
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    encoded: dict[TextTokenizer, Ints] = {}
+    inspection = inspect(text, keyring=keyring, password=password)
+    variants = Variants(text)
+    bundles = _test_keys(keyring or demo_keyring(), variants.read, len(variants), alpha)
+    if keyring is None:
+        bundles = [_with_limit(bundle, NO_PRODUCTION_KEY) for bundle in bundles]
+    return [inspection, *bundles]
 
-    def tokens_for(key: Key) -> Ints:
-        tokenizer = key.text_tokenizer()
-        if tokenizer not in encoded:
-            encoded[tokenizer] = tokenizer.encode(text)
-        return encoded[tokenizer]
 
-    if keyring is not None:
-        return _test_keys(keyring, tokens_for, alpha)
-    bundles = _test_keys(demo_keyring(), tokens_for, alpha)
-    return [_with_limit(bundle, NO_PRODUCTION_KEY) for bundle in bundles]
+def analyze_document(
+    document: "Document",
+    *,
+    keyring: Keyring | None = None,
+    alpha: float = DEFAULT_ALPHA,
+    password: str | None = None,
+) -> list[EvidenceBundle]:
+    """`analyze`, with each finding's place in the document and the limits of its format."""
+    return document.annotate(
+        analyze(document.text, keyring=keyring, alpha=alpha, password=password)
+    )
 
 
 def analyze_tokens(
@@ -50,7 +63,8 @@ def analyze_tokens(
     keyring: Keyring,
     alpha: float = DEFAULT_ALPHA,
 ) -> list[EvidenceBundle]:
-    """Test generated token ids, without the prompt. Text does not always give them back."""
+    """Test generated token ids, without the prompt. Spans are ranges of `token_ids`."""
+    _check_keyring(keyring)
     tokens = np.asarray(token_ids)
     if tokens.ndim != 1 or (len(tokens) and tokens.dtype.kind not in "iu"):
         raise InputError("token_ids must be one flat sequence of integers. Pass one text's ids.")
@@ -58,20 +72,56 @@ def analyze_tokens(
     if np.count_nonzero(checked >> 32):
         raise InputError("token ids must lie between 0 and 2**32 - 1. Remove any padding.")
 
-    def tokens_for(key: Key) -> Ints:
+    def read(key: Key) -> list[Reading]:
         if not key.reads_token_ids:
             raise UntestableError("toy schemes read words, not token ids. Use analyze on the text.")
-        return checked
+        return [Reading.of(checked)]
 
-    return _test_keys(keyring, tokens_for, alpha)
+    return _test_keys(keyring, read, 1, alpha)
+
+
+def analyze_key(
+    text: str, key: Key, alpha: float = DEFAULT_ALPHA, *, key_id: str = "key"
+) -> EvidenceBundle:
+    """The bundle that `analyze` gives for a keyring of this one key."""
+    check_alpha(alpha)
+    variants = Variants(text)
+    return examine_key(key_id, Standard(key, len(variants), alpha), variants.read)
+
+
+def inspect(
+    text: str, *, keyring: Keyring | None = None, password: str | None = None
+) -> EvidenceBundle:
+    """Hidden characters only. The keyring's zero-width keys authenticate WMTrace's own marks."""
+    if keyring is not None:
+        _check_keyring(keyring)
+    return characters.inspect(
+        text, secrets=keyring.secrets() if keyring else None, password=password
+    )
+
+
+def embed(
+    text: str, payload: str | bytes, *, keyring: Keyring | None = None, key: str | None = None
+) -> str:
+    """Hide `payload` in zero-width characters, authenticated if there is a keyring."""
+    if keyring is None and key is not None:
+        raise InputError("a key's id needs the keyring that holds it.")
+    secret = keyring.select(key, dialect="zero-width").secret if keyring else None
+    return characters.embed(text, payload, secret=secret)
 
 
 def check_keys(keyring: Keyring) -> dict[str, str]:
     """Why each key that cannot be tested on this machine cannot, with the remedy."""
-    longest = max(key.context_length for key in keyring.values())
+    longest = max((key.context_length for key in keyring.statistical().values()), default=0)
     bundles = analyze("a b " * (longest + 1), keyring=keyring)
     untested = (bundle for bundle in bundles if bundle.verdict["grade"] == Grade.UNTESTED)
     return {bundle.detector["key_id"]: bundle.verdict["reason"] for bundle in untested}
+
+
+def require_testable(keyring: Keyring | None) -> None:
+    """For long-running work, which an untestable key would turn into nothing but abstentions."""
+    for key_id, obstacle in check_keys(keyring).items() if keyring else ():
+        raise KeyringError(f"key {key_id!r} cannot be tested: {obstacle}")
 
 
 def check_alpha(alpha: float) -> None:
@@ -79,20 +129,18 @@ def check_alpha(alpha: float) -> None:
         raise InputError("alpha must lie strictly between 0 and 1. The default is 0.0001.")
 
 
-def _test_keys(
-    keyring: Keyring, tokens_for: Callable[[Key], Ints], alpha: float
-) -> list[EvidenceBundle]:
-    check_alpha(alpha)
+def _check_keyring(keyring: object) -> None:
     if not isinstance(keyring, Keyring):
         raise InputError("keyring must be a Keyring. Use wmtrace.load_keyring(path).")
-    measured: dict[str, Measurement] = {}
-    for key_id, key in keyring.items():
-        try:
-            measured[key_id] = measure(key, tokens_for(key))
-        except UntestableError as obstacle:
-            measured[key_id] = Measurement(obstacle=str(obstacle))
-    tests = max(1, sum(each.obstacle is None for each in measured.values()))
-    return [judge(key_id, keyring[key_id], each, tests, alpha) for key_id, each in measured.items()]
+
+
+def _test_keys(
+    keyring: Keyring, read: Callable[[Key], list[Reading]], variants: int, alpha: float
+) -> list[EvidenceBundle]:
+    check_alpha(alpha)
+    keys = keyring.statistical()
+    tries = len(keys) * variants
+    return [examine_key(name, Standard(key, tries, alpha), read) for name, key in keys.items()]
 
 
 def _with_limit(bundle: EvidenceBundle, limit: str) -> EvidenceBundle:

@@ -4,7 +4,7 @@ import numpy as np
 
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
-from wmtrace.dialects.base import Key
+from wmtrace.dialects.base import Entry
 from wmtrace.dialects.toy import ToyKey
 from wmtrace.tokens.words import word_id
 
@@ -57,7 +57,7 @@ _IDS_BY_ROLE = {
 }
 
 
-def generate_toy(key: Key | None, length: int = 200, *, seed: int = 0) -> str:
+def generate_toy(key: Entry | None, length: int = 200, *, seed: int = 0) -> str:
     """`length` words of grammatical nonsense, marked under a toy key, or unmarked for None.
 
     As in a real engine, green candidates have `delta` added to their logits.

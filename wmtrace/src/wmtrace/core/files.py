@@ -2,19 +2,26 @@
 
 import os
 import tempfile
+from collections.abc import Generator
+from contextlib import contextmanager
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int) -> None:
-    """Replace the file, or the target of a link, with `data` and permission bits `mode`."""
+@contextmanager
+def staged(path: Path, *, mode: int) -> Generator[Path]:
+    """A private file to fill, which then replaces `path`, or the target of a link."""
     path = path.resolve()
-    descriptor, staged = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(descriptor, "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(descriptor)
-        os.chmod(staged, mode)
-        os.replace(staged, path)
+            yield Path(name)
+            os.fsync(stream.fileno())
+        os.chmod(name, mode)
+        os.replace(name, path)
     finally:
-        Path(staged).unlink(missing_ok=True)
+        Path(name).unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, *, mode: int) -> None:
+    with staged(path, mode=mode) as stage:
+        stage.write_bytes(data)

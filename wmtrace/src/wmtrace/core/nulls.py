@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from wmtrace.core.arrays import Floats
 from wmtrace.core.tails import log_binomial_tail, log_gamma_mixture_tail
 
 
@@ -25,6 +28,14 @@ class Null(Protocol):
 
     def log_tail(self, total: float, tokens: int) -> float:
         """ln P(the scores of `tokens` independent tokens sum to at least `total`)."""
+        ...
+
+    def tilt(self, means: Floats) -> Floats:
+        """The t at which weighting scores by exp(t * score) gives each mean; never below 0."""
+        ...
+
+    def log_mgf(self, tilts: Floats) -> Floats:
+        """ln E[exp(t * score)]."""
         ...
 
 
@@ -56,6 +67,14 @@ class Coins:
         trials = math.ceil(tokens * self.tosses / self.dispersion)
         return log_binomial_tail(math.floor(total / self.dispersion), trials, self.rate)
 
+    def tilt(self, means: Floats) -> Floats:
+        rates = np.minimum(np.maximum(means / self.tosses, self.rate), 1 - 1e-12)
+        return np.log(rates / (1 - rates) * ((1 - self.rate) / self.rate)) / self.dispersion
+
+    def log_mgf(self, tilts: Floats) -> Floats:
+        coins = self.tosses / self.dispersion
+        return coins * np.log1p(self.rate * np.expm1(tilts * self.dispersion))
+
 
 @dataclass(frozen=True)
 class Exponentials:
@@ -78,6 +97,19 @@ class Exponentials:
 
     def log_tail(self, total: float, tokens: int) -> float:
         return log_gamma_mixture_tail(total, tokens, self.second_share)
+
+    # These two treat a blend as the Gamma of equal variance. They only rank and place passages.
+    def tilt(self, means: Floats) -> Floats:
+        return (1 - 1 / np.maximum(means, 1)) / self.variance
+
+    def log_mgf(self, tilts: Floats) -> Floats:
+        return -np.log1p(-tilts * self.variance) / self.variance
+
+
+def surprise(null: Null, totals: Floats, tokens: Floats) -> Floats:
+    """The log-likelihood ratio of the best-fitting mark: Chernoff's estimate of -ln p."""
+    tilts = null.tilt(totals / np.maximum(tokens, 1))
+    return tilts * totals - tokens * null.log_mgf(tilts)
 
 
 def z_score(null: Null, total: float, tokens: int) -> float:

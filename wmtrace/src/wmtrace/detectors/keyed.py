@@ -1,92 +1,143 @@
 """The calibrated test of one key, and the evidence that it supports."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from wmtrace.core.arrays import Ints
+from wmtrace.core.errors import UntestableError
 from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
 from wmtrace.core.nulls import Coins, z_score
+from wmtrace.detectors.passages import find_passages
 from wmtrace.detectors.scope import keyed_scope
 from wmtrace.detectors.scoring import score_tokens
-from wmtrace.detectors.significance import adjusted_p_value, log_p_value
+from wmtrace.detectors.significance import Standard, Test
+from wmtrace.detectors.windows import whole_text_price
 from wmtrace.dialects.base import Key
 
 
-@dataclass(frozen=True)
-class Measurement:
-    usable_tokens: int = 0
-    total: float = 0
-    statistic: float = 0.0
-    log_p: float = 0.0
-    engine_tokens: int = 0
-    engine_total: float = 0
-    obstacle: str | None = None
-    """Why nothing could be measured, with the remedy."""
+class Reading(NamedTuple):
+    """One variant of the input, as one key's tokens."""
+
+    variant: str
+    tokens: Ints
+    place: Callable[[int, int], tuple[int, int]]
+    """From a range of tokens to a range of the input."""
+
+    @staticmethod
+    def of(tokens: Ints) -> "Reading":
+        """For an input that is itself token ids."""
+        return Reading("as given", tokens, _same_range)
 
 
-def measure(key: Key, tokens: Ints) -> Measurement:
-    scored = score_tokens(key, tokens)
-    usable = scored.usable()
-    if not len(usable):
-        return Measurement(
-            obstacle=f"the text has {len(tokens)} tokens that this scheme can read, and a test "
-            f"needs more than {key.context_length}. Supply more text."
-        )
-    null = key.null
-    number = int if isinstance(null, Coins) else float
-    total = number(usable.sum())
+def _same_range(start: int, stop: int) -> tuple[int, int]:
+    return start, stop
+
+
+class _Finding(NamedTuple):
+    test: Test
+    """The test that the bundle reports."""
+    whole: Test
+    price: int
+    details: dict[str, Any]
+
+
+def examine_key(
+    key_id: str, standard: Standard, read: Callable[[Key], Sequence[Reading]]
+) -> EvidenceBundle:
+    """The first reading is reported, unless another gives stronger and significant evidence."""
+    key = standard.key
+    try:
+        readings = read(key)
+        first, *others = (_examine(reading, standard) for reading in readings)
+    except UntestableError as obstacle:
+        nothing = _Finding(Test(), Test(), 1, _details("as given", 0, 0))
+        return _bundle(key_id, standard, nothing, Grade.UNTESTED, str(obstacle))
+    rivals = [
+        other for other in others if standard.is_met_by(other.test) or not first.whole.usable_tokens
+    ]
+    best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
+    best.details["engine"] = first.details["engine"]
+    grade, reason = _grade(standard, best, len(readings[0].tokens))
+    return _bundle(key_id, standard, best, grade, reason)
+
+
+def _examine(reading: Reading, standard: Standard) -> _Finding:
+    key = standard.key
+    scored = score_tokens(key, reading.tokens)
     counted = scored.scores[scored.counted_by_engine]
-    return Measurement(
-        usable_tokens=len(usable),
-        total=total,
-        statistic=z_score(null, total, len(usable)),
-        log_p=log_p_value(key, total, len(usable)),
-        engine_tokens=len(counted),
-        engine_total=number(counted.sum()),
-    )
+    total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())
+    details = _details(reading.variant, len(counted), total)
+    del counted
+    if not len(scored.scores):
+        return _Finding(Test(), Test(), 1, details)
+    price = whole_text_price(scored)
+    whole = standard.test(*scored.usable_sum(), price)
+    passages = find_passages(scored, whole, standard)
+    unscored = len(reading.tokens) - len(scored.scores)
+    reached = 0
+    for (first, stop), test in passages:
+        # A passage's first tokens are only context for the first marked score.
+        opening = max(reached, first + unscored - key.context_length)
+        start, end = reading.place(opening, reached := stop + unscored)
+        details["spans"].append(
+            {"start": start, "end": end, "adjusted_p_value": test.adjusted_p_value}
+        )
+    strongest = min([whole, *(passage.test for passage in passages)])
+    if strongest is not whole:
+        details["basis"] = "passage"
+    return _Finding(strongest, whole, price, details)
 
 
-def judge(key_id: str, key: Key, measured: Measurement, tests: int, alpha: float) -> EvidenceBundle:
-    """The evidence for one of `tests` tests that share the false-alarm rate `alpha`."""
-    adjusted = adjusted_p_value(key, measured.log_p, tests)
+def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
+    engine = {"tokens_scored": tokens_scored, "total": total}
+    return {"basis": "whole text", "variant": variant, "engine": engine, "spans": []}
+
+
+def _grade(standard: Standard, finding: _Finding, tokens: int) -> tuple[Grade, str | None]:
+    key, usable = standard.key, finding.whole.usable_tokens
+    if standard.is_met_by(finding.test):
+        return Grade.KEYED, None
+    if not usable:
+        return Grade.UNTESTED, (
+            f"the text has {tokens} tokens that this scheme can read, and a test needs more "
+            f"than {key.context_length}. Supply more text."
+        )
+    if key.doubt:
+        return Grade.UNTESTED, key.doubt
+    if not standard.is_met_by(standard.test(usable * key.null.best_score, usable, finding.price)):
+        return Grade.TOO_SHORT, (
+            f"the text is too short: even a perfect mark on its {usable} usable tokens could "
+            "be chance. Supply more text."
+        )
+    return Grade.KEYED, None
+
+
+def _bundle(
+    key_id: str, standard: Standard, finding: _Finding, grade: Grade, reason: str | None
+) -> EvidenceBundle:
+    key, test = standard.key, finding.test
     result: dict[str, Any] = {
-        "usable_tokens": measured.usable_tokens,
-        "statistic": measured.statistic,
-        "p_value": math.exp(measured.log_p),
-        "log10_p_value": measured.log_p / math.log(10),
-        "adjusted_p_value": adjusted,
-        "engine": {"tokens_scored": measured.engine_tokens, "total": measured.engine_total},
-        "spans": [],
+        "usable_tokens": test.usable_tokens,
+        "statistic": z_score(key.null, test.total, test.usable_tokens)
+        if test.usable_tokens
+        else 0.0,
+        "p_value": math.exp(test.log_p),
+        "log10_p_value": test.log_p / math.log(10),
+        "adjusted_p_value": test.adjusted_p_value,
+        **finding.details,
     }
     if key.counts_green_tokens:
-        result["green_tokens"] = measured.total
-    grade, decision, reason = _verdict(key, measured, adjusted, tests, alpha)
-    verdict = {"grade": grade.value, "decision": decision.value, "alpha": alpha}
+        result["green_tokens"] = int(test.total)
+    decision = Decision.EVIDENCE if standard.is_met_by(test) else Decision.NO_EVIDENCE
+    verdict = {"grade": grade.value, "decision": decision.value, "alpha": standard.alpha}
+    if reason:
+        decision = Decision.ABSTAIN
+        verdict |= {"decision": decision.value, "reason": reason}
     return EvidenceBundle(
         Namespace.WATERMARK,
         {"name": key.dialect, "key_id": key_id, "published_key": key.published},
         result,
-        verdict | {"reason": reason} if reason else verdict,
+        verdict,
         keyed_scope(decision, published=key.published),
     )
-
-
-def _verdict(
-    key: Key, measured: Measurement, adjusted: float, tests: int, alpha: float
-) -> tuple[Grade, Decision, str | None]:
-    if measured.obstacle:
-        return Grade.UNTESTED, Decision.ABSTAIN, measured.obstacle
-    if adjusted <= alpha:
-        return Grade.KEYED, Decision.EVIDENCE, None
-    if key.doubt:
-        return Grade.UNTESTED, Decision.ABSTAIN, key.doubt
-    tokens = measured.usable_tokens
-    best_log_p = log_p_value(key, tokens * key.null.best_score, tokens)
-    if adjusted_p_value(key, best_log_p, tests) > alpha:
-        reason = (
-            f"the text is too short: even a perfect mark on its {tokens} usable tokens could "
-            "be chance. Supply more text."
-        )
-        return Grade.TOO_SHORT, Decision.ABSTAIN, reason
-    return Grade.KEYED, Decision.NO_EVIDENCE, None

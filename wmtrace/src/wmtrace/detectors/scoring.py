@@ -25,6 +25,10 @@ class Scored(NamedTuple):
         """The scores of a stretch of windows, without the repeats inside that stretch."""
         return self.scores[start:stop][self.previous[start:stop] < start]
 
+    def usable_sum(self) -> tuple[float, int]:
+        usable = self.usable()
+        return float(usable.sum()), len(usable)
+
 
 def score_tokens(key: Key, tokens: Ints) -> Scored:
     windows = key.windows(tokens)

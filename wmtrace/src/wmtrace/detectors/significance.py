@@ -1,6 +1,7 @@
 """From a sum of scores to the p-values that a verdict rests on. See docs/RESEARCH.md."""
 
 import math
+from typing import NamedTuple
 
 from wmtrace.dialects.base import Key
 
@@ -9,12 +10,37 @@ from wmtrace.dialects.base import Key
 CONTEXT_FREE_FACTOR = 50.0
 
 
-def log_p_value(key: Key, total: float, usable_tokens: int) -> float:
-    """ln of the p-value of `usable_tokens` distinct scores that sum to `total`."""
-    factor = CONTEXT_FREE_FACTOR if key.context_length == 0 else 1.0
-    return min(0.0, key.null.log_tail(total, usable_tokens) + math.log(factor))
+class Test(NamedTuple):
+    """Tests compare by strength: the smaller is the stronger."""
+
+    log_adjusted_p: float = 0.0
+    log_p: float = 0.0
+    total: float = 0.0
+    usable_tokens: int = 0
+
+    @property
+    def adjusted_p_value(self) -> float:
+        return math.exp(self.log_adjusted_p)
 
 
-def adjusted_p_value(key: Key, log_p: float, tests: float) -> float:
-    """Bonferroni's correction, which holds however the tests depend on each other."""
-    return min(1.0, math.exp(log_p) * tests * key.key_allowance)
+class Standard(NamedTuple):
+    """What one key's tests must reach, when `tries` keys and text variants share `alpha`."""
+
+    key: Key
+    tries: int
+    alpha: float
+
+    def test(self, total: float, usable_tokens: int, price: float = 1.0) -> Test:
+        """Adjusted by Bonferroni's correction, which holds however tests depend on each other."""
+        factor = CONTEXT_FREE_FACTOR if self.key.context_length == 0 else 1.0
+        log_p = min(0.0, self.key.null.log_tail(total, usable_tokens) + math.log(factor))
+        log_adjusted_p = log_p + math.log(price * self.tries * self.key.key_allowance)
+        return Test(min(0.0, log_adjusted_p), log_p, total, usable_tokens)
+
+    def is_met_by(self, test: Test) -> bool:
+        return test.adjusted_p_value <= self.alpha
+
+    @property
+    def needed_surprise(self) -> float:
+        """A lower bound on -ln of a significant window's priced p-value."""
+        return math.log(self.tries / self.alpha)

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wmtrace.dialects.base import Key
+    from wmtrace.dialects.base import Entry
 
 DIALECTS = {
     "kgw-toy": "toy.KgwToy",
@@ -19,9 +19,10 @@ DIALECTS = {
     "markllm-kgw": "markllm_kgw.MarkLlmKgw",
     "markllm-unigram": "markllm_unigram.MarkLlmUnigram",
     "markllm-exp": "markllm_exp.MarkLlmExp",
+    "zero-width": "zero_width.ZeroWidthKey",
 }
 
 
-def key_class(dialect: str) -> "type[Key]":
+def key_class(dialect: str) -> "type[Entry]":
     module, name = DIALECTS[dialect].split(".")
     return getattr(import_module(f"{__name__}.{module}"), name)

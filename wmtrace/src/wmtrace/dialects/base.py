@@ -1,8 +1,9 @@
 """The interface behind which every statistical dialect sits."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Annotated, Any, ClassVar, Protocol
+from collections.abc import Sequence
+from random import Random
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
 from wmtrace.core.nulls import Null
+from wmtrace.dialects.engine_rules import EngineRule
+from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import model_facts
 from wmtrace.tokens.subwords import SubwordTokenizer, load_tokenizer
 
@@ -32,33 +35,37 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Bias = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class TextTokenizer(Hashable, Protocol):
-    def encode(self, text: str) -> Ints: ...
-
-
-class Key(BaseModel):
-    """One keyring entry. A subclass is a dialect: its fields, and how it scores a token.
-
-    A *window* is a scored token, last, with the tokens that it depends on before it.
-    """
+class Entry(BaseModel):
+    """One table of a keyring. A subclass is a dialect."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
     )
 
     dialect: ClassVar[str]
-    counts_green_tokens: ClassVar[bool] = False
     reads_token_ids: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
-    def fresh_secret(cls) -> dict[str, Any]:
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
         """The fields that make up a new random key."""
 
     @property
     @abstractmethod
     def published(self) -> bool:
         """Whether the secret is an engine's default or a documented example."""
+
+    def __repr_args__(self) -> tuple[()]:
+        return ()  # Keeps secrets out of logs and tracebacks.
+
+
+class Key(Entry):
+    """A statistical dialect: its fields, and how it scores a token.
+
+    A *window* is a scored token, last, with the tokens that it depends on before it.
+    """
+
+    counts_green_tokens: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -94,6 +101,11 @@ class Key(BaseModel):
         """A guessed setting that would make "no evidence" unreliable, with the remedy."""
         return None
 
+    @property
+    def engine_rule(self) -> EngineRule | None:
+        """How the engine's own detector decides by default, if it does."""
+        return None
+
     def windows(self, tokens: Ints) -> Ints:
         """One row for each token that can be scored, ending with the last token."""
         if len(tokens) <= self.context_length:
@@ -102,7 +114,7 @@ class Key(BaseModel):
         shape = (len(tokens) - self.context_length, self.context_length + 1)
         return np.ndarray(shape, np.int64, np.ascontiguousarray(tokens), strides=(8, 8))
 
-    def candidate_windows(self, history: Sequence[int], candidates: Ints) -> Ints:
+    def candidate_windows(self, history: Sequence[int] | Ints, candidates: Ints) -> Ints:
         """One row for each token that might follow `history`."""
         windows = np.empty((len(candidates), self.context_length + 1), dtype=np.int64)
         windows[:, :-1] = history[len(history) - self.context_length :]
@@ -112,9 +124,6 @@ class Key(BaseModel):
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
         """Which windows the engine's own detector counts."""
         return np.ones(len(windows), dtype=np.bool_)
-
-    def __repr_args__(self) -> tuple[()]:
-        return ()  # Keeps secrets out of logs and tracebacks.
 
 
 class EngineKey(Key):

@@ -1,10 +1,12 @@
 """The selfhash of Kirchenbauer et al.'s lm-watermarking. Its `simple_1` is transformers-kgw."""
 
 from functools import cached_property
+from random import Random
 from typing import Any, ClassVar, Literal
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.dialects.base import Bias, Seed, Share, Width
+from wmtrace.dialects.engine_rules import EngineRule, z_above
 from wmtrace.dialects.selfhash import selfhash_allowance, selfhash_seeds, token_hashes
 from wmtrace.dialects.vocabulary import MILLIONTH_PRIME, PermutedGreenListKey, random_multiplier
 
@@ -21,8 +23,8 @@ class LmWatermarkingSelfhash(PermutedGreenListKey):
     seeding_scheme: Literal["selfhash", "algorithm-3"] = "selfhash"
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
-        return {"hash_key": random_multiplier(63)}
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
+        return {"hash_key": random_multiplier(random, 63)}
 
     @property
     def published(self) -> bool:
@@ -39,6 +41,18 @@ class LmWatermarkingSelfhash(PermutedGreenListKey):
     @property
     def key_allowance(self) -> float:
         return selfhash_allowance(self.context_width)
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        return z_above(4, self.gamma, distinct_windows=True)
+
+    @property
+    def green_bias(self) -> float:
+        return self.delta
+
+    @property
+    def seed_includes_token(self) -> bool:
+        return True
 
     def seeds(self, windows: Ints) -> Unsigned:
         return self.effective(selfhash_seeds(windows, self._hashes, self.hash_key))

@@ -1,5 +1,6 @@
 """What MarkLLM's dialects share."""
 
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ class MarkLlmKey(VocabularyKey):
     hash_key: Int64 = MILLIONTH_PRIME
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
         # EXP seeds torch with key * token, which must fit in 64 bits.
-        return {"hash_key": random_multiplier(40)}
+        return {"hash_key": random_multiplier(random, 40)}
 
     @property
     def published(self) -> bool:

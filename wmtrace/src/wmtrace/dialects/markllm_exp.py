@@ -7,6 +7,7 @@ import numpy as np
 from wmtrace.core.arrays import MASK32, Floats, Ints, Unsigned
 from wmtrace.core.nulls import Exponentials
 from wmtrace.dialects.base import Width
+from wmtrace.dialects.engine_rules import EngineRule, gamma_p_below
 from wmtrace.dialects.markllm import MarkLlmKey
 from wmtrace.dialects.vocabulary import DeviceName
 
@@ -15,7 +16,7 @@ class MarkLlmExp(MarkLlmKey):
     dialect: ClassVar[str] = "markllm-exp"
 
     prefix_length: Width = 4
-    # Accepted so that the engine's configuration can be pasted whole. They have no effect:
+    # Accepted so that the engine's configuration can be pasted whole. No verdict uses them:
     # this engine draws on the CPU wherever the model runs.
     algorithm_name: Literal["EXP"] = "EXP"
     threshold: float = 1e-4
@@ -29,6 +30,10 @@ class MarkLlmExp(MarkLlmKey):
     @property
     def null(self) -> Exponentials:
         return Exponentials(bits=24)
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        return gamma_p_below(self.threshold)
 
     def seeds(self, windows: Ints) -> Unsigned:
         return self.context_product(windows).view(np.uint64) * (self.hash_key & MASK32) & MASK32

@@ -7,6 +7,7 @@ import numpy as np
 
 from wmtrace.core.arrays import Ints, Unsigned
 from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Share, Width
+from wmtrace.dialects.engine_rules import EngineRule, z_above
 from wmtrace.dialects.markllm import MarkLlmKey
 from wmtrace.dialects.vocabulary import PermutedGreenListKey
 from wmtrace.generators.devices import open_device
@@ -20,7 +21,7 @@ class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
     prefix_length: Width = 1
     f_scheme: Literal["time", "additive", "skip", "min"] = "time"
     window_scheme: Literal["left", "self"] = "left"
-    # Accepted so that the engine's configuration can be pasted whole. They have no effect.
+    # Accepted so that the engine's configuration can be pasted whole. No verdict uses them.
     algorithm_name: Literal["KGW"] = "KGW"
     z_threshold: float = 4.0
 
@@ -36,11 +37,23 @@ class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
     def key_allowance(self) -> float:
         return ONE_TOKEN_ALLOWANCE if self.f_scheme in ("skip", "min") else super().key_allowance
 
+    @property
+    def engine_rule(self) -> EngineRule:
+        return z_above(self.z_threshold, self.gamma)
+
+    @property
+    def green_bias(self) -> float:
+        return self.delta
+
+    @property
+    def seed_includes_token(self) -> bool:
+        return self.window_scheme == "self"
+
     def seeds(self, windows: Ints) -> Unsigned:
-        if self.window_scheme == "left":
-            factor = self.hash_key % self.vocabulary
-        else:
+        if self.seed_includes_token:
             factor = self._permutation[windows[:, -1]]
+        else:
+            factor = self.hash_key % self.vocabulary
         return (self._context_hash(windows) * factor % self.vocabulary).view(np.uint64)
 
     def _context_hash(self, windows: Ints) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.dialects.base import Bias, Share
+from wmtrace.dialects.engine_rules import EngineRule, z_above
 from wmtrace.dialects.markllm import MarkLlmKey
 from wmtrace.dialects.vocabulary import DeviceName, GreenListKey
 
@@ -17,7 +18,7 @@ class MarkLlmUnigram(MarkLlmKey, GreenListKey):
 
     gamma: Share = 0.5
     delta: Bias = 2.0
-    # Accepted so that the engine's configuration can be pasted whole. They have no effect.
+    # Accepted so that the engine's configuration can be pasted whole. No verdict uses them.
     algorithm_name: Literal["Unigram"] = "Unigram"
     z_threshold: float = 4.0
     device: DeviceName | None = None
@@ -30,11 +31,22 @@ class MarkLlmUnigram(MarkLlmKey, GreenListKey):
     def green_share(self) -> float:
         return self.gamma
 
+    @property
+    def engine_rule(self) -> EngineRule:
+        return z_above(self.z_threshold, self.gamma)
+
+    @property
+    def green_bias(self) -> float:
+        return self.delta
+
     def seeds(self, windows: Ints) -> Unsigned:
         return np.zeros(len(windows), dtype=np.uint64)
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Bools:
         return self._green[windows[:, -1]]
+
+    def green_list(self, seed: int) -> Ints:
+        return self._green.nonzero()[0]
 
     @cached_property
     def _green(self) -> Bools:

@@ -1,7 +1,7 @@
 """SGLang's Gumbel watermark: uniforms from MurmurHash3, the same on every device."""
 
 import re
-import secrets
+from random import Random
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -36,8 +36,8 @@ class SglangGumbel(EngineKey):
     mixing_probability: Share = 0.5
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
-        return {"key": secrets.token_hex(8)}
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
+        return {"key": random.randbytes(8).hex()}
 
     @property
     def published(self) -> bool:

@@ -1,8 +1,8 @@
 """SynthID-Text (Dathathri et al., 2024): each token has one bit, g, for each layer's key."""
 
-import secrets
 from abc import abstractmethod
 from functools import cached_property
+from random import Random
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.nulls import Coins
 from wmtrace.core.repeats import find_repeats
 from wmtrace.dialects.base import EngineKey, Int64, Integer, Width
+from wmtrace.dialects.engine_rules import EngineRule, mean_g_above
 from wmtrace.generators.hashes import splitmix
 from wmtrace.tokens.model_files import model_facts
 
@@ -44,10 +45,10 @@ class SynthIdKey(EngineKey):
         return len(set(self.keys)) == len(self.keys)
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
         # The default table sees only the low 16 bits of a key, so those must differ.
-        lows = secrets.SystemRandom().sample(range(2**16), 30)
-        return {"keys": [secrets.randbits(15) << 16 | low for low in lows], "ngram_len": 5}
+        lows = random.sample(range(2**16), 30)
+        return {"keys": [random.getrandbits(15) << 16 | low for low in lows], "ngram_len": 5}
 
     @property
     def published(self) -> bool:
@@ -66,6 +67,11 @@ class SynthIdKey(EngineKey):
         dispersion = self.scores(np.zeros((len(probes), 1), dtype=np.int64), probes).var()
         dispersion /= independent.variance
         return Coins(self.rate, len(self.keys), max(1.0, float(dispersion)))
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        """transformers and synthid-text ship no threshold, so this is MarkLLM's."""
+        return mean_g_above(0.52, len(self.keys))
 
     def seeds(self, windows: Ints) -> Unsigned:
         from wmtrace.generators.synthid_hash import context_hashes

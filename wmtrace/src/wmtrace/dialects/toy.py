@@ -1,7 +1,7 @@
 """Green lists over ASCII words, with no model or tokenizer: for teaching and experiments."""
 
 import hashlib
-import secrets
+from random import Random
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.nulls import Coins
 from wmtrace.core.repeats import fingerprint_rows
 from wmtrace.dialects.base import Bias, Key, Share, Width
+from wmtrace.dialects.engine_rules import EngineRule, z_above
 from wmtrace.generators.hashes import splitmix
 from wmtrace.tokens.words import WORDS, WordTokenizer
 
@@ -33,8 +34,8 @@ class ToyKey(Key):
     delta: Bias = 2.0
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
-        return {"key": secrets.token_hex(16)}
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
+        return {"key": random.randbytes(16).hex()}
 
     @property
     def published(self) -> bool:
@@ -43,6 +44,10 @@ class ToyKey(Key):
     @property
     def null(self) -> Coins:
         return Coins(self.gamma)
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        return z_above(4, self.gamma)
 
     def text_tokenizer(self) -> WordTokenizer:
         return WORDS

@@ -1,12 +1,14 @@
 """transformers' `WatermarkingConfig`: green lists seeded by lefthash or selfhash."""
 
 from functools import cached_property
+from random import Random
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from wmtrace.core.arrays import MASK32, MASK64, Bools, Ints, Unsigned
 from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Seed, Share, Width
+from wmtrace.dialects.engine_rules import EngineRule, z_above
 from wmtrace.dialects.selfhash import selfhash_allowance, selfhash_seeds, token_hashes
 from wmtrace.dialects.vocabulary import MILLIONTH_PRIME, PermutedGreenListKey, random_multiplier
 from wmtrace.tokens.model_files import model_facts
@@ -22,8 +24,8 @@ class TransformersKgw(PermutedGreenListKey):
     context_width: Width = 1
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
-        return {"hashing_key": random_multiplier(63)}
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
+        return {"hashing_key": random_multiplier(random, 63)}
 
     @property
     def published(self) -> bool:
@@ -31,7 +33,7 @@ class TransformersKgw(PermutedGreenListKey):
 
     @property
     def context_length(self) -> int:
-        return self.context_width - self._selfhash
+        return self.context_width - self.seed_includes_token
 
     @property
     def green_share(self) -> float:
@@ -39,7 +41,23 @@ class TransformersKgw(PermutedGreenListKey):
 
     @property
     def key_allowance(self) -> float:
-        return selfhash_allowance(self.context_width) if self._selfhash else ONE_TOKEN_ALLOWANCE
+        return (
+            selfhash_allowance(self.context_width)
+            if self.seed_includes_token
+            else ONE_TOKEN_ALLOWANCE
+        )
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        return z_above(3, self.greenlist_ratio)
+
+    @property
+    def green_bias(self) -> float:
+        return self.bias
+
+    @property
+    def seed_includes_token(self) -> bool:
+        return self.seeding_scheme == "selfhash"
 
     def default_vocabulary(self) -> int:
         return model_facts(self.tokenizer).vocab_size or super().default_vocabulary()
@@ -54,16 +72,12 @@ class TransformersKgw(PermutedGreenListKey):
         )
 
     def seeds(self, windows: Ints) -> Unsigned:
-        if self._selfhash:
+        if self.seed_includes_token:
             return self.effective(selfhash_seeds(windows, self._hashes, self.hashing_key))
         return self.effective(_product_mod_mersenne(self.hashing_key, windows[:, -2]))
 
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
         return self.all_but_leading_bos(tokens, windows)
-
-    @property
-    def _selfhash(self) -> bool:
-        return self.seeding_scheme == "selfhash"
 
     @cached_property
     def _hashes(self) -> Ints:

@@ -22,8 +22,15 @@ class VllmDualKey(VllmKey):
         return Exponentials(bits=24, second_share=self.alpha)
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
-        first, second = (gumbel_scores(self.subkey(name), windows) for name in (b"key_a", b"key_b"))
-        return (1 - self.alpha) * first + self.alpha * second
+        first, second = (weight * scores for weight, scores in self.weighted_scores(windows))
+        return first + second
+
+    def weighted_scores(self, windows: Ints) -> list[tuple[float, Floats]]:
+        """Each subkey's scores, with the chance that generation uses that subkey."""
+        weights = {b"key_a": 1 - self.alpha, b"key_b": self.alpha}
+        return [
+            (share, gumbel_scores(self.subkey(name), windows)) for name, share in weights.items()
+        ]
 
     def subkey(self, name: bytes) -> int:
         digest = hashlib.sha256(name + self.key.to_bytes(8, "big")).digest()

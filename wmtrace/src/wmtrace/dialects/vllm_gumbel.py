@@ -1,6 +1,6 @@
 """vLLM's Gumbel watermark: uniforms from Philox, the same on every device."""
 
-import secrets
+from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from wmtrace.core.arrays import MASK32, Bools, Floats, Ints, Unsigned
 from wmtrace.core.nulls import Exponentials
 from wmtrace.core.repeats import find_repeats, fingerprint_rows
 from wmtrace.dialects.base import EngineKey, Integer, Width
+from wmtrace.dialects.engine_rules import EngineRule, gamma_p_below
 from wmtrace.generators.hashes import philox
 
 _CONTEXT_DOMAIN = 0x574D4358
@@ -27,8 +28,8 @@ class VllmKey(EngineKey):
     enforce: bool = False
 
     @classmethod
-    def fresh_secret(cls) -> dict[str, Any]:
-        return {"key": secrets.randbits(63)}
+    def fresh_secret(cls, random: Random) -> dict[str, Any]:
+        return {"key": random.getrandbits(63)}
 
     @property
     def published(self) -> bool:
@@ -37,6 +38,10 @@ class VllmKey(EngineKey):
     @property
     def context_length(self) -> int:
         return self.context_width
+
+    @property
+    def engine_rule(self) -> EngineRule:
+        return gamma_p_below(0.01, self.null.variance)
 
     def windows(self, tokens: Ints) -> Ints:
         padding = np.full(self.context_width, MASK32, dtype=np.int64)

@@ -1,8 +1,8 @@
 """Dialects whose random draws depend on the size of the vocabulary."""
 
-import secrets
 from abc import abstractmethod
 from functools import cached_property
+from random import Random
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator
@@ -27,9 +27,9 @@ def _device_name(value: str) -> str:
 DeviceName = Annotated[str, AfterValidator(_device_name)]
 
 
-def random_multiplier(bits: int) -> int:
+def random_multiplier(random: Random, bits: int) -> int:
     """A key of exactly `bits` bits. Engines multiply by it, so an even one would waste seeds."""
-    return secrets.randbits(bits) | 1 << (bits - 1) | 1
+    return random.getrandbits(bits) | 1 << (bits - 1) | 1
 
 
 class VocabularyKey(EngineKey):
@@ -58,6 +58,18 @@ class GreenListKey(VocabularyKey):
     @abstractmethod
     def green_share(self) -> float: ...
 
+    @property
+    @abstractmethod
+    def green_bias(self) -> float:
+        """What generation adds to the logits of green tokens."""
+
+    @abstractmethod
+    def green_list(self, seed: int) -> Ints: ...
+
+    @property
+    def seed_includes_token(self) -> bool:
+        return False
+
     @cached_property
     def green_count(self) -> int:
         count = int(self.vocabulary * self.green_share)
@@ -78,6 +90,9 @@ class PermutedGreenListKey(GreenListKey):
     def scores(self, windows: Ints, seeds: Unsigned) -> Bools:
         device = open_device(self.device)
         return device.green(seeds, windows[:, -1], self.vocabulary, self.green_count)
+
+    def green_list(self, seed: int) -> Ints:
+        return open_device(self.device).permutation(seed, self.vocabulary, self.green_count)
 
     def effective(self, seeds: Unsigned) -> Unsigned:
         return seeds & open_device(self.device).seed_mask

@@ -11,13 +11,15 @@ from wmtrace.generators import mt19937
 CACHE_BYTES = 128 * 2**20
 _CACHE_SLOTS = 2**17
 
+_step_divisors = lru_cache(maxsize=16)(mt19937.step_divisors)
+
 
 class CpuDevice:
     seed_mask = MASK32
 
     def permutation(self, seed: int, size: int, count: int) -> Ints:
         entries = np.empty(count, dtype=np.uint32)
-        mt19937.draw_partners(np.uint64(seed & MASK32), mt19937.step_divisors(size, count), entries)
+        mt19937.draw_partners(np.uint64(seed & MASK32), _step_divisors(size, count), entries)
         mt19937.exchange(entries, np.zeros(size, dtype=np.uint32))
         return entries.astype(np.int64)
 
@@ -37,7 +39,7 @@ class GreenLists:
     def __init__(self, size: int, count: int, cache_bytes: int = CACHE_BYTES) -> None:
         row_bytes = (size + 7) // 8
         rows = max(1, min(cache_bytes // row_bytes, _CACHE_SLOTS))
-        self._steps = mt19937.step_divisors(size, count)
+        self._steps = _step_divisors(size, count)
         self._lock = threading.Lock()
         self._cache = mt19937.ListCache(
             slots=np.zeros((_CACHE_SLOTS, 3), dtype=np.uint32),

@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from random import Random, SystemRandom
 from typing import Any
 
 import tomli_w
@@ -34,7 +35,11 @@ def new_key(
     path = Path(path)
     kind = dialect_class(key_id, dialect)
     table = {"dialect": kind.dialect, **(settings or {})}
-    table |= {name: value for name, value in kind.fresh_secret().items() if name not in table}
+    table |= {
+        name: value
+        for name, value in kind.fresh_secret(SystemRandom()).items()
+        if name not in table
+    }
     if kind.reads_token_ids and "tokenizer" not in table:
         raise KeyringError(
             f"key {key_id!r}: field 'tokenizer' is missing. Give the model's hub name, its "
@@ -56,6 +61,14 @@ def new_key(
             f"keyring {path}: it cannot be written ({error.strerror or 'locked'}) and is "
             "unchanged. Check the folder's permissions and free space."
         ) from None
+
+
+def trial_table(dialect: str, tokenizer: str, seed: int) -> dict[str, Any]:
+    """A key for experiments, on the engine's defaults. Anyone who knows `seed` has it."""
+    kind = dialect_class(dialect, dialect)
+    wanted = {"tokenizer": tokenizer, "device": "cpu"}
+    settings = {name: value for name, value in wanted.items() if name in kind.model_fields}
+    return {"dialect": kind.dialect, **settings, **kind.fresh_secret(Random(seed))}
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:

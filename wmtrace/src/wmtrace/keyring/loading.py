@@ -14,7 +14,8 @@ from pydantic_core import ErrorDetails
 
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.dialects import DIALECTS, key_class
-from wmtrace.dialects.base import Key
+from wmtrace.dialects.base import Entry, Key
+from wmtrace.dialects.zero_width import ZeroWidthKey
 from wmtrace.reading import read_text
 
 FORMAT_VERSION = 1
@@ -26,7 +27,7 @@ _DEVICE_REMEDY = (
 )
 
 
-class Keyring(Mapping[str, Key]):
+class Keyring(Mapping[str, Entry]):
     """Keys by id, built from tables such as a keyring file holds.
 
     Relative tokenizer paths start from `folder`.
@@ -42,8 +43,12 @@ class Keyring(Mapping[str, Key]):
         self._keys = {
             key_id: _build_key(key_id, table, Path(folder)) for key_id, table in tables.items()
         }
+        self._statistical = {name: key for name, key in self.items() if isinstance(key, Key)}
+        self._secrets = {
+            name: key.secret for name, key in self.items() if isinstance(key, ZeroWidthKey)
+        }
 
-    def __getitem__(self, key_id: str) -> Key:
+    def __getitem__(self, key_id: str) -> Entry:
         return self._keys[key_id]
 
     def __iter__(self) -> Iterator[str]:
@@ -55,15 +60,30 @@ class Keyring(Mapping[str, Key]):
     def __repr__(self) -> str:
         return f"Keyring({', '.join(self)})"
 
-    def select(self, key_id: str | None, *, dialect: str | None = None) -> Key:
+    def statistical(self) -> Mapping[str, Key]:
+        """The keys that score tokens."""
+        return self._statistical
+
+    def secrets(self) -> Mapping[str, bytes]:
+        """The secrets of the zero-width keys."""
+        return self._secrets
+
+    def select(self, key_id: str | None, *, dialect: str | None = None) -> Any:
         """The key with this id or, given no id, the only key that fits."""
-        fitting = [name for name, key in self.items() if dialect in (None, key.dialect)]
+        return self[self.select_id(key_id, dialect=dialect)]
+
+    def select_id(self, key_id: str | None, *, dialect: str | None = None) -> str:
+        """With no dialect, any statistical key fits."""
+        named = [name for name, key in self.items() if key.dialect == dialect]
+        fitting = named if dialect else list(self._statistical)
         if key_id is None and len(fitting) == 1:
-            return self[fitting[0]]
+            return fitting[0]
         if key_id is not None and key_id in fitting:
-            return self[key_id]
+            return key_id
         if not fitting:
-            raise KeyringError(f"the keyring has no {dialect} key. Add one with wmtrace keys new.")
+            raise KeyringError(
+                f"the keyring has no {dialect or 'statistical'} key. Add one with wmtrace keys new."
+            )
         raise KeyringError(f"choose one of these keys with --key: {', '.join(fitting)}.")
 
 
@@ -103,7 +123,7 @@ def parse_tables(text: str) -> dict[str, Any]:
     return tables
 
 
-def dialect_class(key_id: str, dialect: object) -> type[Key]:
+def dialect_class(key_id: str, dialect: object) -> type[Entry]:
     name = str(dialect).strip().lower()
     if name not in DIALECTS:
         problem = "is missing" if dialect is None else "is not a known dialect"
@@ -113,7 +133,7 @@ def dialect_class(key_id: str, dialect: object) -> type[Key]:
     return key_class(name)
 
 
-def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> Key:
+def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> Entry:
     if not isinstance(table, Mapping):
         raise KeyringError(
             f"{key_id!r} is not a table. Put its fields under a heading such as [keys.production]."
@@ -137,7 +157,7 @@ def _locate(source: str, folder: Path) -> str:
     return str(path) if looks_local or os.path.exists(path) else source
 
 
-def _explain(kind: type[Key], problem: ErrorDetails) -> str:
+def _explain(kind: type[Entry], problem: ErrorDetails) -> str:
     field = str(problem["loc"][0])
     if problem["type"] == "missing":
         remedy = _DEVICE_REMEDY if field == "device" else "Copy it from the engine's settings."

@@ -1,17 +1,59 @@
-"""Cutting long text where tokenizers cut it too, to bound memory."""
+"""Tokenising long text in chunks that end where tokens do, to bound memory."""
 
 import re
+from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
+
+import numpy as np
 
 from wmtrace.core import progress
+from wmtrace.core.arrays import Ints
 
 CHUNK_CHARACTERS = 2**16
 # Best first: before a space between two words, then at the start of a line.
 _CUTS = (re.compile(r"(?<=\w)(?= \w)"), re.compile(r"(?<=\S\n)(?=\w)"))
 
+Extent = tuple[int, int]
+"""A start and an end, in code points."""
 
-def chunk_bounds(text: str) -> Iterator[tuple[int, int]]:
-    """Start and end of each chunk. Even an empty text has one."""
+
+class TextTokenizer(ABC):
+    @abstractmethod
+    def chunk_ids(self, text: str, start: int, end: int) -> Ints: ...
+
+    @abstractmethod
+    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]: ...
+
+    def encode(self, text: str) -> Ints:
+        return Tokenized(self, text).ids
+
+
+class Tokenized:
+    """A text's token ids. Their places in the text cost as much again, so they come on demand."""
+
+    def __init__(self, tokenizer: TextTokenizer, text: str) -> None:
+        self._tokenizer, self._text = tokenizer, text
+        self._chunks: list[Extent] = []
+        parts: list[Ints] = []
+        for start, end in chunk_bounds(text):
+            self._chunks.append((start, end))
+            parts.append(tokenizer.chunk_ids(text, start, end))
+        self._first_tokens = [0, *accumulate(map(len, parts))]
+        self._latest: tuple[int, list[Extent]] = (-1, [])
+        self.ids: Ints = np.concatenate(parts)
+
+    def extent(self, index: int) -> Extent:
+        """Where one token lies. Fastest in ascending order."""
+        chunk = bisect_right(self._first_tokens, index) - 1
+        if chunk != self._latest[0]:
+            self._latest = chunk, self._tokenizer.chunk_extents(self._text, *self._chunks[chunk])
+        return self._latest[1][index - self._first_tokens[chunk]]
+
+
+def chunk_bounds(text: str) -> Iterator[Extent]:
+    """Even an empty text has one chunk."""
     start = 0
     while len(text) - start > 2 * CHUNK_CHARACTERS:
         progress.report("Tokenising", start, len(text))

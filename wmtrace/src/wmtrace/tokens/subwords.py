@@ -7,13 +7,13 @@ from tokenizers import Tokenizer
 
 from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
-from wmtrace.tokens.chunks import chunk_bounds
+from wmtrace.tokens.chunks import Extent, TextTokenizer
 from wmtrace.tokens.model_files import find_model_file
 
 _LEAD_IN_CHARACTERS = 64
 
 
-class SubwordTokenizer:
+class SubwordTokenizer(TextTokenizer):
     def __init__(self, tokenizer: Tokenizer) -> None:
         # A tokenizer.json may ask for either, which would silently change what is tested.
         tokenizer.no_truncation()
@@ -23,19 +23,28 @@ class SubwordTokenizer:
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size(with_added_tokens=True)
 
-    def encode(self, text: str) -> Ints:
-        parts: list[Ints] = []
-        for start, end in chunk_bounds(text):
-            # Some tokenizers treat the start of their input specially. A lead-in absorbs that.
-            lead_in = text[max(0, start - _LEAD_IN_CHARACTERS) : start]
-            skipped = len(self._ids(lead_in)) if lead_in else 0
-            parts.append(np.array(self._ids(lead_in + text[start:end])[skipped:], dtype=np.int64))
-        return np.concatenate(parts)
+    def chunk_ids(self, text: str, start: int, end: int) -> Ints:
+        origin, skipped = self._lead_in(text, start)
+        return np.array(self._ids(text[origin:end])[skipped:], dtype=np.int64)
+
+    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]:
+        origin, skipped = self._lead_in(text, start)
+        encoding = self._tokenizer.encode(_encodable(text[origin:end]), add_special_tokens=False)
+        return [(origin + first, origin + last) for first, last in encoding.offsets[skipped:]]
+
+    def _lead_in(self, text: str, start: int) -> tuple[int, int]:
+        """Where to begin, and how many tokens to skip: some tokenizers mark their input's start."""
+        origin = max(0, start - _LEAD_IN_CHARACTERS)
+        return origin, len(self._ids(text[origin:start])) if start else 0
 
     def _ids(self, text: str) -> list[int]:
-        without_surrogates = text.encode(errors="replace").decode()
-        batch = self._tokenizer.encode_batch_fast([without_surrogates], add_special_tokens=False)
+        batch = self._tokenizer.encode_batch_fast([_encodable(text)], add_special_tokens=False)
         return batch[0].ids
+
+
+def _encodable(text: str) -> str:
+    """Lone surrogates become question marks."""
+    return text.encode(errors="replace").decode()
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from wmtrace.core.arrays import Ints
-from wmtrace.tokens.chunks import chunk_bounds
+from wmtrace.tokens.chunks import Extent, TextTokenizer
 
 # Whole words in any script, so that "café" is skipped and does not count as "caf".
 WORD = re.compile(r"[^\W_]+")
@@ -19,13 +19,13 @@ def word_id(word: str) -> int:
     return int.from_bytes(digest, "little") >> 1
 
 
-class WordTokenizer:
-    def encode(self, text: str) -> Ints:
-        parts = [
-            np.fromiter(map(word_id, filter(str.isascii, WORD.findall(text, start, end))), np.int64)
-            for start, end in chunk_bounds(text)
-        ]
-        return np.concatenate(parts)
+class WordTokenizer(TextTokenizer):
+    def chunk_ids(self, text: str, start: int, end: int) -> Ints:
+        words = filter(str.isascii, WORD.findall(text, start, end))
+        return np.fromiter(map(word_id, words), np.int64)
+
+    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]:
+        return [word.span() for word in WORD.finditer(text, start, end) if word[0].isascii()]
 
 
 WORDS = WordTokenizer()

@@ -1,0 +1,29 @@
+"""Worker processes that go when their parent goes, however it goes."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_pool(count: int, prepare: Callable[[], None]) -> ProcessPoolExecutor:
+    # Spawned, since a forked copy of the tokenizer's or the server's threads can deadlock.
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (prepare,))
+
+
+def _start(prepare: Callable[[], None]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    prepare()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
