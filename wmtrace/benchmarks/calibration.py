@@ -18,16 +18,20 @@ from wmtrace import Keyring
 from wmtrace.core.arrays import Floats, Ints
 from wmtrace.core.nulls import z_score
 from wmtrace.detectors.scoring import score_tokens
-from wmtrace.detectors.significance import adjusted_p_value, log_p_value
+from wmtrace.detectors.significance import Standard
 from wmtrace.dialects import DIALECTS, key_class
-from wmtrace.dialects.base import Key, TextTokenizer
+from wmtrace.dialects.base import Key
+from wmtrace.keyring.creating import trial_table
+from wmtrace.tokens.chunks import TextTokenizer
 
 LENGTHS = (50, 200, 1000)
 WINDOWS_PER_GENRE = 500
 EXCERPTS_PER_GENRE, EXCERPT_TOKENS = 25, 10_000
 ALPHA = 1e-3
 
-CASES: dict[str, dict[str, Any]] = {name: {"dialect": name} for name in DIALECTS} | {
+CASES: dict[str, dict[str, Any]] = {
+    name: {"dialect": name} for name in DIALECTS if issubclass(key_class(name), Key)
+} | {
     f"transformers-kgw, selfhash {width}": {
         "dialect": "transformers-kgw",
         "seeding_scheme": "selfhash",
@@ -39,19 +43,14 @@ CASES: dict[str, dict[str, Any]] = {name: {"dialect": name} for name in DIALECTS
 
 def random_key(case: str, seed: int) -> Key:
     draw = random.Random(f"{case} {seed}")
-    kind = key_class(CASES[case]["dialect"])
-    table = dict(CASES[case])
-    for name, example in kind.fresh_secret().items():
+    table = trial_table(CASES[case]["dialect"], "distilbert/distilgpt2", 0) | CASES[case]
+    for name, example in key_class(table["dialect"]).fresh_secret(random.Random(0)).items():
         if isinstance(example, list):
             table[name] = draw.sample(range(2**16), len(example))
         elif isinstance(example, str):
             table[name] = f"{draw.getrandbits(64):x}"
-        else:
-            table[name] = example if name == "ngram_len" else draw.getrandbits(40)
-    if kind.reads_token_ids:
-        table |= {"tokenizer": "distilbert/distilgpt2"}
-    if "device" in kind.model_fields:
-        table |= {"device": "cpu"}
+        elif name != "ngram_len":
+            table[name] = draw.getrandbits(40)
     return Keyring({"key": table})["key"]
 
 
@@ -81,8 +80,8 @@ def p_values(case: str, seed: int) -> Floats:
                 usable = scored.usable(start, start + size)
                 total = float(usable.sum())
                 if z_score(null, total, len(usable)) > 2:  # Below this, p is far above ALPHA.
-                    log_p = log_p_value(key, total, len(usable))
-                    found[row, genre, column] = math.exp(log_p), adjusted_p_value(key, log_p, 1)
+                    test = Standard(key, 1, ALPHA).test(total, len(usable))
+                    found[row, genre, column] = math.exp(test.log_p), test.adjusted_p_value
     return found
 
 

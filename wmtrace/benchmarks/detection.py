@@ -94,7 +94,10 @@ def tokens() -> None:
 
 
 def corpus() -> None:
-    """Pages of prose, licences and code. The two sides take turns, 100 pages at a time."""
+    """Pages of prose, licences and code, with the two sides taking turns.
+
+    transformers keeps nothing between pages, so it scores every tenth and its time is scaled.
+    """
     text = "".join(human_text(genre)[:1_300_000] for genre in GENRES[:3])
     pages = [text[start : start + 2000] for start in range(0, len(text), 2000)]
     count = sum(map(len, TOKENIZER(pages).input_ids))
@@ -109,12 +112,15 @@ def corpus() -> None:
     def theirs(batch: list[str]) -> list[int]:
         return [detect(TOKENIZER(page).input_ids) for page in batch]
 
-    our_seconds = their_seconds = 0.0
+    our_seconds, their_seconds, their_pages = 0.0, 0.0, 0
     for start in range(0, len(pages), 100):
         print(f"page {start} of {len(pages)}", end="\r", file=sys.stderr)
         batch = pages[start : start + 100]
-        our, their = compare(partial(ours, batch), partial(theirs, batch))
-        our_seconds, their_seconds = our_seconds + our, their_seconds + their
+        seconds, totals = timed(partial(ours, batch))
+        our_seconds += seconds
+        their_seconds += compare(partial(list, totals[::10]), partial(theirs, batch[::10]))[1]
+        their_pages += len(batch[::10])
+    their_seconds *= len(pages) / their_pages
     job = f"`analyze`, lefthash, {len(pages):,} pages, {count:,} tokens"
     print_row(job, [(our_seconds, their_seconds)])
 
@@ -132,7 +138,7 @@ def command() -> None:
             ours = command_line(Path(folder), case, human_text("prose")[600_000:602_000])
             theirs = [sys.executable, peer.__file__, case, json.dumps(settings(case, 1)), ours[2]]
             pairs = [
-                (timed(partial(run, ours))[0], timed(partial(run, theirs))[0]) for _ in range(6)
+                (timed(partial(run, ours))[0], timed(partial(run, theirs))[0]) for _ in range(4)
             ]
             print_row(f"Whole command, {case}, one page", pairs[1:])
 

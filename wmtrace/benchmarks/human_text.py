@@ -5,12 +5,14 @@ Needs `apt-get install fortunes wamerican`.
 
 import sysconfig
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from pydoc_data.topics import topics
 
 GENRES = ("prose", "licences", "code", "lists")
 
 
+@cache
 def human_text(genre: str) -> str:
     match genre:
         case "prose":

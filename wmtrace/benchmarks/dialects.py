@@ -1,0 +1,98 @@
+"""The dialects compared on a real model: detection, robustness, location and perplexity.
+
+python benchmarks/dialects.py [--docs 24] [--paraphrased 8] [--only NAME]
+"""
+
+import argparse
+import math
+import random
+from statistics import fmean, stdev
+
+import numpy as np
+
+from calibration import CASES, random_key
+from human_text import human_text
+from wmtrace.analysis import analyze_key
+from wmtrace.attacks.edits import EDITS
+from wmtrace.attacks.paraphrase import paraphrasing
+from wmtrace.attacks.robustness import attack_curve
+from wmtrace.attacks.samples import DEFAULT_MODEL, Samples, prompts
+from wmtrace.core.evidence import DEFAULT_ALPHA
+from wmtrace.dialects.base import Key
+from wmtrace.generation.models import LanguageModel
+from wmtrace.variants import Variants
+
+JUDGE, PARAPHRASER = "openai-community/gpt2", "google/flan-t5-base"
+LENGTHS = (25, 50, 100, 200)
+HUMAN_CHARACTERS = 37_000  # About 10,000 tokens.
+
+
+def detected(key: Key, texts: list[str], length: int) -> float:
+    readings = [Variants(text).read(key)[0] for text in texts]
+    ends = [each.place(0, min(length, len(each.tokens)))[1] for each in readings]
+    return fmean(analyze_key(text[:end], key).found for text, end in zip(texts, ends, strict=True))
+
+
+def overlap(key: Key, passage: str, seed: int) -> float:
+    """Intersection over union of the located characters with the pasted ones."""
+    draw, human = random.Random(seed), human_text("prose")
+    host = human[draw.randrange(len(human) - HUMAN_CHARACTERS) :][:HUMAN_CHARACTERS]
+    cut = host.index(" ", draw.randrange(len(host) - 500))
+    text = host[:cut] + passage + host[cut:]
+    located, pasted = np.zeros((2, len(text)), dtype=np.bool_)
+    pasted[cut : cut + len(passage)] = True
+    for span in analyze_key(text, key).result["spans"]:
+        located[span["start"] : span["end"]] = True
+    return float((located & pasted).sum() / (located | pasted).sum())
+
+
+def main() -> None:
+    engines = [case for case in CASES if "toy" not in case and not case.endswith("selfhash 1")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--docs", type=int, default=24)
+    parser.add_argument("--paraphrased", type=int, default=8)
+    parser.add_argument("--only", action="append", choices=engines)
+    options = parser.parse_args()
+    writer, judge = LanguageModel(DEFAULT_MODEL), LanguageModel(JUDGE)
+    asked = prompts(options.docs, seed=0)
+
+    def write(key: Key | None, seed: int) -> tuple[list[str], list[float]]:
+        texts = writer.generate(asked, key, length=max(LENGTHS), seed=seed, exact_length=True)
+        return texts, list(map(judge.log_perplexity, asked, texts))
+
+    unmarked, plain = write(None, seed=0)
+    print(f"Unmarked perplexity: {math.exp(fmean(plain)):.1f}\n")
+    print(
+        "| Dialect | 25 tokens | 50 | 100 | 200 | 30% replaced | 30% deleted "
+        "| Paraphrased (changed) | Perplexity ratio | Located | Overlap |\n|---" + "|--:" * 10 + "|"
+    )
+    for case in options.only or engines:
+        key = random_key(case, 0)
+        marked, losses = write(key, seed=1)
+        samples, few = Samples(marked, unmarked), Samples(marked[: options.paraphrased], unmarked)
+        rates = [detected(key, marked, length) for length in LENGTHS]
+        for name in ("substitution", "deletion"):
+            rates += [
+                attack_curve(key, samples, EDITS[name], [0.3], 0, DEFAULT_ALPHA)[0][
+                    "detection_rate"
+                ]
+            ]
+        rewrite = paraphrasing(PARAPHRASER, few.marked, seed=0)
+        (rewritten,) = attack_curve(key, few, rewrite, [1.0], 0, DEFAULT_ALPHA)
+        costs = [loss - base for loss, base in zip(losses, plain, strict=True)]
+        error = 1.96 * stdev(costs) / math.sqrt(len(costs))
+        low, ratio, high = (math.exp(fmean(costs) + shift) for shift in (-error, 0, error))
+        overlaps = [overlap(key, text, seed) for seed, text in enumerate(marked)]
+        cells = [
+            case,
+            *(f"{rate:.0%}" for rate in rates),
+            f"{rewritten['detection_rate']:.0%} ({rewritten['changed']:.0%})",
+            f"{ratio:.2f} [{low:.2f}, {high:.2f}]",
+            f"{fmean(each > 0 for each in overlaps):.0%}",
+            f"{fmean(overlaps):.2f}",
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""False positives on long human texts, through the whole test, with its search for passages.
+
+python benchmarks/long_texts.py [--keys 20]
+"""
+
+import argparse
+import sys
+
+import numpy as np
+
+from calibration import CASES, corpus, random_key
+from wmtrace.core.intervals import measured_rate
+from wmtrace.detectors.keyed import Reading, examine_key
+from wmtrace.detectors.significance import Standard
+
+LENGTH = 10_000
+ALPHAS = (0.05, 0.001)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keys", type=int, default=20)
+    options = parser.parse_args()
+    print("| Dialect | Tests | Flagged at alpha 5% | At 0.1% |\n|---|--:|--:|--:|")
+    for case in CASES:
+        adjusted: list[float] = []
+        for seed in range(options.keys):
+            print(f"{case}: key {seed + 1} of {options.keys}", end="\r", file=sys.stderr)
+            standard = Standard(key := random_key(case, seed), 1, max(ALPHAS))
+            tokens = np.concatenate(corpus(key.text_tokenizer()))
+            for start in range(0, len(tokens) - LENGTH + 1, LENGTH):
+                readings = [Reading.of(tokens[start : start + LENGTH])]
+                bundle = examine_key(case, standard, lambda _, readings=readings: readings)
+                adjusted.append(bundle.result["adjusted_p_value"])
+        rates = [
+            measured_rate(sum(p <= alpha for p in adjusted), len(adjusted)) for alpha in ALPHAS
+        ]
+        cells = (f"{each.rate:.2%} [{each.low:.2%}, {each.high:.2%}]" for each in rates)
+        print(f"| {case} | {len(adjusted):,} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""What a keyring's tests do on the user's own texts."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from wmtrace.analysis import check_alpha
+from wmtrace.core import progress
+from wmtrace.core.arrays import Ints
+from wmtrace.core.errors import InputError, UntestableError
+from wmtrace.core.evidence import DEFAULT_ALPHA
+from wmtrace.core.intervals import measured_rate
+from wmtrace.core.repeats import find_repeats, fingerprint_rows
+from wmtrace.detectors.keyed import Reading, examine_key
+from wmtrace.detectors.scoring import score_tokens
+from wmtrace.detectors.significance import Standard
+from wmtrace.dialects.base import Key
+from wmtrace.keyring import Keyring
+from wmtrace.variants import Variants
+
+DEFAULT_LENGTHS = (25, 50, 100, 200, 500, 1000)
+WANTED_DETECTION = 0.95
+# Finer than the table's, to say how many tokens detection needs.
+_SEARCH_LENGTHS = (10, 15, 20, 30, 40, 60, 75, 125, 150, 175, 250, 300, 400, 750, 1500, 2000)
+
+
+def calibrate(
+    unmarked: Iterable[str],
+    keyring: Keyring,
+    *,
+    marked: Iterable[str] = (),
+    lengths: Sequence[int] = DEFAULT_LENGTHS,
+    alpha: float = DEFAULT_ALPHA,
+) -> dict[str, Any]:
+    """False-positive and detection rates, for each key and length in tokens.
+
+    Unmarked texts are cut into windows that do not overlap. Each marked text gives its opening.
+    """
+    check_alpha(alpha)
+    if not lengths or min(lengths) < 1:
+        raise InputError("lengths must be positive numbers of tokens.")
+    keys = keyring.statistical()
+    tallies = {name: _Tally(Standard(key, len(keys), alpha)) for name, key in keys.items()}
+    seen: set[tuple[bool, bytes]] = set()
+    for is_marked, texts in ((False, unmarked), (True, marked)):
+        for text in texts:
+            identity = is_marked, hashlib.sha256(text.encode(errors="replace")).digest()
+            if identity in seen:  # A copy is not another sample.
+                continue
+            seen.add(identity)
+            progress.report(f"Calibrating on text {len(seen):,}", 0, 0)
+            variants = Variants(text)
+            for tally in tallies.values():
+                tally.add(variants, sorted(set(lengths)), is_marked)
+    if not any(tally.trials or tally.obstacle for tally in tallies.values()):
+        raise InputError(
+            f"no text has {min(lengths)} tokens for a key to read. Supply longer texts."
+        )
+    counts = Counter(is_marked for is_marked, _ in seen)
+    return {
+        "alpha": alpha,
+        "unmarked_texts": counts[False],
+        "marked_texts": counts[True],
+        "keys": [{"key_id": name, **tally.summary(lengths)} for name, tally in tallies.items()],
+    }
+
+
+class _Tally:
+    def __init__(self, standard: Standard) -> None:
+        self.standard = standard
+        self.obstacle: str | None = None
+        self.trials: Counter[tuple[bool, int]] = Counter()
+        self.ours: Counter[tuple[bool, int]] = Counter()
+        self.engines: Counter[tuple[bool, int]] = Counter()
+
+    def add(self, variants: Variants, lengths: Sequence[int], is_marked: bool) -> None:
+        if self.obstacle:
+            return
+        try:
+            tokens = variants.read(self.standard.key)[0].tokens
+            for length in {*lengths, *_SEARCH_LENGTHS} if is_marked else lengths:
+                starts = range(0, len(tokens) - length + 1, length)
+                for start in starts[:1] if is_marked else starts:
+                    self._count(tokens[start : start + length], is_marked)
+        except UntestableError as obstacle:
+            self.obstacle = str(obstacle)
+
+    def _count(self, tokens: Ints, is_marked: bool) -> None:
+        cell = is_marked, len(tokens)
+        self.engines[cell] += _engine_flags(self.standard.key, tokens)
+        self.ours[cell] += examine_key("", self.standard, lambda _: [Reading.of(tokens)]).found
+        self.trials[cell] += 1
+
+    def summary(self, lengths: Sequence[int]) -> dict[str, Any]:
+        key = self.standard.key
+        enough = (
+            length
+            for (is_marked, length), trials in sorted(self.trials.items())
+            if is_marked and self.ours[True, length] >= WANTED_DETECTION * trials
+        )
+        return {
+            "dialect": key.dialect,
+            "engine_rule": key.engine_rule.description if key.engine_rule else None,
+            "not_tested": self.obstacle,
+            "false_positives": self._rows(False, lengths),
+            "detection": self._rows(True, lengths),
+            "tokens_needed": next(enough, None),
+        }
+
+    def _rows(self, is_marked: bool, lengths: Sequence[int]) -> list[dict[str, Any]]:
+        has_rule = self.standard.key.engine_rule is not None
+        return [
+            {
+                "length": length,
+                "wmtrace": measured_rate(self.ours[cell], trials)._asdict(),
+                "engine": measured_rate(self.engines[cell], trials)._asdict() if has_rule else None,
+            }
+            for length in sorted(set(lengths))
+            for cell in [(is_marked, length)]
+            if (trials := self.trials[cell])
+        ]
+
+
+def _engine_flags(key: Key, tokens: Ints) -> bool:
+    scored, rule = score_tokens(key, tokens), key.engine_rule
+    counted = scored.counted_by_engine
+    if rule is None or not np.any(counted):
+        return False
+    if rule.distinct_windows:
+        counted = counted & (find_repeats(fingerprint_rows(key.windows(tokens))).previous() < 0)
+    return rule.flags(float(scored.scores[counted].sum()), max(1, int(counted.sum())))
