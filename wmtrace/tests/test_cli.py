@@ -26,7 +26,9 @@ def test_json_is_one_line_for_each_input_and_equals_the_api(cli):
         {
             "schema_version": 1,
             "source": source,
-            "bundles": [bundle.to_dict() for bundle in wmtrace.analyze(path.read_text())],
+            "bundles": [
+                bundle.to_dict() for bundle in wmtrace.analyze_document(wmtrace.read_document(path))
+            ],
         }
         for source, path in ((str(TOY), TOY), ("-", LICENCE))
     ]
@@ -83,7 +85,7 @@ def test_names_cannot_act_on_the_terminal(cli, tmp_path, keyring_file):
         "analyze", name, name + "x", "--keyring", keyring_file(**{name: {"dialect": "kgw-toy"}})
     )
     assert "\x1b" not in done.stdout + done.stderr
-    assert done.stdout.count("[bold]\\x1b[2J:smile:") == 3
+    assert done.stdout.count("[bold]\\x1b[2J:smile:") == 4
 
 
 @pytest.mark.parametrize("arguments", [["--alpha", "2"], ["--keyring", "absent.toml"], ["--nope"]])
@@ -112,7 +114,7 @@ def test_demo_is_analyze_on_the_bundled_texts(cli):
         if bundle["verdict"]["decision"] == "scheme_evidence" and "key_id" in bundle["detector"]
     }
     expected = {(f"{name}.txt", name) for name in ("vllm", "synthid", "transformers")}
-    assert found == expected | {("toy.txt", "demo-kgw")}
+    assert found == expected | {("pasted.txt", "vllm"), ("toy.txt", "demo-kgw")}
     assert "Control" in cli("demo").stdout
 
 

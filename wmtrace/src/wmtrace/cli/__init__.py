@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli import analyze, embed, keys
+from wmtrace.cli import analyze, clean, embed, inspect, keys, scan, serve, studies
 from wmtrace.cli.output import BAD_INPUT, complain
 from wmtrace.core.errors import WMTraceError
 
@@ -21,7 +21,14 @@ app = typer.Typer(
 )
 app.command()(analyze.analyze)
 app.command()(analyze.demo)
+app.command()(inspect.inspect)
+app.command()(clean.clean)
 app.command()(embed.embed)
+app.command()(scan.scan)
+app.command()(serve.serve)
+app.command()(studies.generate)
+app.command()(studies.calibrate)
+app.add_typer(studies.attack, name="attack")
 app.add_typer(keys.app, name="keys")
 
 
@@ -37,6 +44,8 @@ def _options(
 def main() -> None:
     # We do no linear algebra, and starting BLAS's threads costs more than a page's analysis.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # We tokenise one text at a time, and handing it to a thread pool only adds delay.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     # Imports create objects by the hundred thousand, and collecting over them finds nothing.
     gc.set_threshold(200_000)

@@ -37,7 +37,7 @@ def new(
 ) -> None:
     """Add a random key to a keyring that only you can read."""
     from wmtrace.keyring.creating import parse_settings
-    from wmtrace.present.terminal import inert
+    from wmtrace.present.text import inert
 
     named = {"tokenizer": tokenizer, "device": device}
     fields = {name: value for name, value in named.items() if value} | parse_settings(
@@ -59,7 +59,7 @@ def list_keys(keyring_file: KeyringFile = DEFAULT_FILE) -> None:
 def check(keyring_file: KeyringFile = DEFAULT_FILE) -> None:
     """Try every key on this machine. Exits 2 if one cannot be tested."""
     from wmtrace.analysis import check_keys
-    from wmtrace.present.terminal import inert
+    from wmtrace.present.text import inert
 
     keyring = wmtrace.load_keyring(keyring_file)
     with progress_bar("Loading"):
@@ -71,7 +71,7 @@ def check(keyring_file: KeyringFile = DEFAULT_FILE) -> None:
 
 
 def _show_keys(keyring: "Keyring", ready: Mapping[str, str]) -> None:
-    from wmtrace.present.terminal import inert, plain_table
+    from wmtrace.present.text import inert, plain_table
 
     table = plain_table(
         ["Key", "Dialect", "Tokenizer", "Device", "Secret", *["Ready"] * bool(ready)]

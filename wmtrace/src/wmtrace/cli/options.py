@@ -14,3 +14,17 @@ Alpha = Annotated[
     typer.Option(metavar="A", help="The highest acceptable chance of flagging an unmarked text."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each input.")]
+RequiredKeyringFile = Annotated[
+    Path, typer.Option("--keyring", metavar="FILE", help="TOML file of keys. See `wmtrace keys`.")
+]
+Field = Annotated[str, typer.Option(help="The field or column that holds the text.")]
+Paths = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="PATH...",
+        help="Text, HTML, docx, eml or PDF files, or folders. - or a pipe reads standard input.",
+    ),
+]
+Password = Annotated[
+    str | None, typer.Option(envvar="WMTRACE_PASSWORD", help="Opens encrypted payloads.")
+]

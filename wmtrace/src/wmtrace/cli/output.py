@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from wmtrace.core import progress
+from wmtrace.present.records import error_record, json_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -14,11 +15,11 @@ EVIDENCE_FOUND = 1
 BAD_INPUT = 2
 
 
-def show(*parts: "RenderableType") -> None:
+def show(*parts: "RenderableType", stderr: bool = False) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(highlight=False)
+    console = Console(highlight=False, stderr=stderr)
     console.width = min(console.width, 100) if console.is_terminal else 100
     for part in parts:
         # A sentence that is wrapped for a file or a pipe can no longer be searched for.
@@ -26,9 +27,18 @@ def show(*parts: "RenderableType") -> None:
 
 
 def complain(message: str) -> None:
-    from wmtrace.present.terminal import inert
+    from wmtrace.present.text import inert
 
     print(f"wmtrace: {inert(message).plain}", file=sys.stderr)
+
+
+def report_failure(source: str, error: Exception, skipped: bool, as_json: bool) -> None:
+    if skipped:
+        complain(f"{source}: skipped, as {str(error).partition('. ')[0]}.")
+        return
+    complain(f"{source}: {error}")
+    if as_json:
+        print(json_line(error_record(source, str(error))), flush=True)
 
 
 @contextmanager
@@ -44,7 +54,7 @@ def progress_bar(activity: str) -> Generator[None]:
         task = bar.add_task(activity, total=None)
 
         def update(activity: str, done: int, total: int) -> None:
-            bar.update(task, description=activity, completed=done, total=total)
+            bar.update(task, description=activity, completed=done, total=total or None)
 
         with progress.listening(update):
             yield

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from wmtrace.core.evidence import EvidenceBundle, Grade
+from wmtrace.core.evidence import EvidenceBundle, Grade, Namespace
+from wmtrace.present.findings import findings_sentence
 
 _LARGE_NUMBERS = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
+_NOT_PROOF = "this does not show that a person wrote the text"
 _GRADE_MEANINGS = {
     Grade.UNTESTED: "could not test",
     Grade.TOO_SHORT: "too little text",
@@ -15,26 +17,49 @@ _GRADE_MEANINGS = {
 
 def headline(bundles: Sequence[EvidenceBundle]) -> str:
     """The whole result in one sentence."""
-    found = [bundle for bundle in bundles if bundle.found]
-    undecided = [bundle for bundle in bundles if bundle.abstained]
-    tested = [bundle for bundle in bundles if not bundle.abstained]
-    if found:
-        strongest = min(bundle.result["adjusted_p_value"] for bundle in found)
-        published = all(bundle.detector["published_key"] for bundle in found)
-        return (
-            f"Watermark found for {_keys(found)}: unmarked text would match this well "
-            f"{frequency(strongest)}"
-            f"{', though anyone can make this mark, as its key is public' if published else ''}."
-        )
-    if not tested:
-        too_short = all(bundle.verdict["grade"] == Grade.TOO_SHORT for bundle in bundles)
+    keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
+    hidden = next((each for each in bundles if each.found and each not in keyed), None)
+    if found := [bundle for bundle in keyed if bundle.found]:
+        return f"{_match(found)}{'; the text also carries hidden data' if hidden else ''}."
+    if hidden:
+        return findings_sentence(hidden)
+    undecided = [bundle for bundle in keyed if bundle.abstained]
+    tested = [bundle for bundle in keyed if not bundle.abstained]
+    if undecided and not tested:
+        too_short = all(bundle.verdict["grade"] == Grade.TOO_SHORT for bundle in undecided)
         cause = "the text is too short" if too_short else f"{_keys(undecided)} could not be tested"
         return f"No answer either way: {cause}."
+    scope = f"for {_keys(tested)}" if tested else "in the characters"
     gap = f", and {_keys(undecided)} could not be tested" if undecided else ""
+    return f"No watermark was found {scope}{gap}; {_NOT_PROOF}."
+
+
+def bare_verdict(bundles: Sequence[EvidenceBundle]) -> str:
+    """The verdict with no measure of its strength, which would guide an attacker."""
+    keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
+    if any(bundle.found and "key_id" in bundle.detector for bundle in bundles):
+        return "Watermark found: the text, or a part of it, matches a key of this service."
+    if any(bundle.found for bundle in bundles):
+        return "Hidden data found in the characters, which anyone could have added."
+    if keyed and all(bundle.abstained for bundle in keyed):
+        return "No answer either way: there is too little text to test."
+    return f"No watermark of this service was found; {_NOT_PROOF}."
+
+
+def _match(found: Sequence[EvidenceBundle]) -> str:
+    strongest = min(found, key=lambda bundle: bundle.result["adjusted_p_value"]).result
+    part = " in part of the text" if strongest["basis"] == "passage" else ""
+    cleaned = " once character tricks were undone" if strongest["variant"] == "cleaned" else ""
+    published = all(bundle.detector["published_key"] for bundle in found)
     return (
-        f"No watermark was found for {_keys(tested)}{gap}; "
-        "this does not show that a person wrote the text."
+        f"Watermark found for {_keys(found)}{part}{cleaned}: unmarked text would match this well "
+        f"{frequency(strongest['adjusted_p_value'])}"
+        f"{', though anyone can make this mark, as its key is public' if published else ''}"
     )
+
+
+def probability(value: float) -> str:
+    return f"{value:.2g}" if value > 1e-300 else "< 1e-300"
 
 
 def frequency(probability: float) -> str:
@@ -68,8 +93,14 @@ def reasons(bundles: Iterable[EvidenceBundle]) -> list[str]:
 
 def limits(bundles: Sequence[EvidenceBundle]) -> list[str]:
     """What the results do not support, each statement once and those of a match first."""
-    ordered = sorted(bundles, key=lambda bundle: not bundle.found)
+    ordered = sorted(
+        bundles, key=lambda each: (not each.found, each.namespace is Namespace.UNICODE)
+    )
     return list(dict.fromkeys(line for each in ordered for line in each.scope["does_not_support"]))
+
+
+def grade_meaning(bundle: EvidenceBundle) -> str:
+    return _GRADE_MEANINGS[bundle.verdict["grade"]]
 
 
 def legend(bundles: Sequence[EvidenceBundle]) -> str:

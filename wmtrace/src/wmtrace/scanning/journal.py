@@ -1,0 +1,130 @@
+"""A scan's state on disk, beside its output.
+
+OUTPUT.scan says what is being scanned, and later holds the summary. OUTPUT.partial holds one
+JSON line for each finished row, in order. OUTPUT itself appears only when it is complete.
+"""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import wmtrace
+from wmtrace.core import progress
+from wmtrace.core.errors import InputError
+from wmtrace.core.files import write_atomically
+from wmtrace.keyring import demo_keyring
+from wmtrace.scanning.work import Job
+
+FORMAT_VERSION = 1
+_SYNC_SECONDS = 5
+_RESTART = "Choose another --output, or pass --restart to discard it."
+
+
+class Journal:
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.state, self.partial, self.lock = (
+            output.with_name(output.name + suffix) for suffix in (".scan", ".partial", ".lock")
+        )
+        self._saved: dict[str, Any] = {}
+
+    def open(self, files: Sequence[Path], job: Job, field: str, fdr: float, restart: bool) -> None:
+        """Begin, or confirm that what is on disk is this very scan."""
+        earlier = None if restart else self._read_state()
+        if earlier and (last := earlier.get("summary")) and last["errors"] == last["documents"]:
+            earlier = None  # It read nothing, as with a wrong field, so there is nothing to lose.
+        salt = earlier["salt"] if earlier else os.urandom(16).hex()
+        identity = {
+            "inputs": _digest_files(files),
+            "keys": _digest_keys(job, salt),
+            "settings": {"alpha": job.alpha, "field": field, "fdr": fdr},
+            "version": wmtrace.__version__,
+        }
+        if earlier is None:
+            self.partial.unlink(missing_ok=True)
+            self._save({"format": FORMAT_VERSION, "salt": salt, "identity": identity})
+        elif changed := [part for part in identity if identity[part] != earlier["identity"][part]]:
+            raise InputError(
+                f"{self.output} belongs to a scan with other {' and '.join(changed)}. {_RESTART}"
+            )
+        else:
+            self._saved = earlier
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        """Present once the output is complete."""
+        finished = self.output.exists() and not self.partial.exists()
+        return self._saved.get("summary") if finished else None
+
+    def finish(self, summary: dict[str, Any]) -> None:
+        self._save(self._saved | {"summary": summary})
+
+    def recover(self) -> int:
+        """How many rows are done, after cutting off a line that a crash left torn."""
+        rows = size = 0
+        with self.partial.open("a+b") as stream:
+            stream.seek(0)
+            # A power cut can leave zeros in place of lines that had not reached the disk.
+            while (line := stream.readline()).endswith(b"}\n") and b"\0" not in line:
+                rows, size = rows + 1, size + len(line)
+            stream.truncate(size)
+        return rows
+
+    def append(self, batches: Iterable[bytes]) -> Iterator[int]:
+        """Save each batch, and yield how many rows it held."""
+        synced = time.monotonic()
+        with self.partial.open("ab") as stream:
+            for lines in batches:
+                stream.write(lines)
+                stream.flush()
+                if time.monotonic() - synced > _SYNC_SECONDS:
+                    os.fsync(stream.fileno())
+                    synced = time.monotonic()
+                yield lines.count(b"\n")
+            os.fsync(stream.fileno())
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        with self.partial.open("rb") as stream:
+            yield from map(json.loads, stream)
+
+    def _read_state(self) -> dict[str, Any] | None:
+        if not self.state.exists():
+            for path in (self.output, self.partial):
+                if path.exists() and path.stat().st_size:
+                    raise InputError(f"{path} exists, and is not from a scan. {_RESTART}")
+            return None
+        try:
+            state = json.loads(self.state.read_bytes())
+            if state["format"] == FORMAT_VERSION and {"salt", "identity"} <= state.keys():
+                return state
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise InputError(f"{self.state} is damaged, or from a later WMTrace. {_RESTART}")
+
+    def _save(self, state: dict[str, Any]) -> None:
+        write_atomically(self.state, json.dumps(state, indent=1).encode(), mode=0o600)
+        self._saved = state
+
+
+def _digest_files(files: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for done, path in enumerate(files):
+        progress.report("Checking the inputs", done, len(files))
+        digest.update(os.fsencode(path) + b"\0")
+        try:
+            with path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        except OSError:  # The scan will record it as an error.
+            digest.update(b"unreadable")
+    return digest.hexdigest()
+
+
+def _digest_keys(job: Job, salt: str) -> str:
+    """Salted and slow, so that it is no short cut to guessing a key."""
+    keys = job.keyring or demo_keyring()
+    tables = [(name, key.dialect, key.model_dump()) for name, key in keys.items()]
+    return hashlib.pbkdf2_hmac("sha256", json.dumps(tables).encode(), salt.encode(), 100_000).hex()

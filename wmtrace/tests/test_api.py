@@ -1,0 +1,286 @@
+import asyncio
+import http.client
+import json
+import signal
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+import wmtrace
+from wmtrace.examples import FOLDER
+
+pytest.importorskip("fastapi")
+
+from fastapi.testclient import TestClient
+
+from wmtrace.web import jobs
+from wmtrace.web.app import create_app
+from wmtrace.web.guard import RateLimiter
+from wmtrace.web.lanes import Lanes
+from wmtrace.web.settings import Settings
+
+SECRET, TOKEN = "8675309-secret", "a-long-enough-token"
+KEYRING = wmtrace.Keyring(
+    {
+        "toy": {"dialect": "kgw-toy", "key": SECRET},
+        "copies": {"dialect": "zero-width", "key": SECRET},
+    }
+)
+MARKED = wmtrace.generate_toy(KEYRING["toy"])
+
+
+def client_for(**settings):
+    return TestClient(create_app(Settings(KEYRING, **settings)), base_url="http://127.0.0.1:8000")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with client_for() as started:
+        yield started
+
+
+def decisions(response):
+    return [
+        bundle["verdict"]["decision"] == "scheme_evidence" for bundle in response.json()["bundles"]
+    ]
+
+
+def refusal(response):
+    assert set(response.json()["error"]) == {"code", "message"}
+    return response.status_code, response.json()["error"]["code"]
+
+
+@pytest.mark.parametrize("copies", [1, 30], ids=["small", "large"])
+def test_analyze_returns_what_the_command_prints(client, cli, keyring_file, prose, copies):
+    keyring = keyring_file(
+        **{name: {"dialect": key.dialect, "key": SECRET} for name, key in KEYRING.items()}
+    )
+    text = f"\U0001f642 {prose * copies} {MARKED}"
+    response = client.post("/api/analyze", json={"text": text})
+    assert response.json() == json.loads(
+        cli("analyze", "--json", "--keyring", keyring, stdin=text).stdout
+    )
+    assert decisions(response) == [False, True]
+    assert decisions(client.post("/api/analyze", json={"text": prose})) == [False, False]
+
+
+def test_uploads_are_read_as_documents_and_never_touch_the_disk(client, monkeypatch):
+    def no_disk(self):
+        raise AssertionError("spooled")
+
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", no_disk)
+    page = f"<html><body><!--{'x' * 2**21}--><p>{MARKED}</p></body></html>".encode("utf-16")
+    response = client.post("/api/analyze/file", files={"file": ("page.html", page)})
+    assert (response.json()["source"], decisions(response)) == ("page.html", [False, True])
+    binary = client.post("/api/analyze/file", files={"file": ("a.png", bytes(range(256)))})
+    assert refusal(binary) == (422, "invalid_input")
+
+
+def test_embed_inspect_and_clean_round_trip(client, prose):
+    marked = client.post(
+        "/api/embed", json={"text": prose, "payload": "copy-7", "key_id": "copies"}
+    ).json()["text"]
+    (bundle,) = client.post("/api/inspect", json={"text": marked}).json()["bundles"]
+    assert (bundle["verdict"]["grade"], bundle["result"]["findings"][0]["payload"]) == (
+        "E3",
+        "copy-7",
+    )
+    cleaned = client.post("/api/clean", json={"text": marked}).json()
+    assert cleaned["text"] == prose
+    assert cleaned["removed"]
+    assert client.post("/api/clean", json={"text": prose}).json() == {"text": prose, "removed": []}
+    assert refusal(client.post("/api/embed", json={"text": "Hi", "payload": "x" * 999}))[0] == 422
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b"{",
+        b"[]",
+        b"{}",
+        b'{"text": 5}',
+        b'{"text": "a", "alpha": 2}',
+        b'{"text": "a", "x": 1}',
+        b"\xff\xfe\xfa",
+        b"[" * 100_000,
+        b'{"text": "a", "alpha": NaN}',
+    ],
+    ids=range(10),
+)
+def test_invalid_bodies_get_a_structured_422(client, body):
+    response = client.post(
+        "/api/analyze", content=body, headers={"content-type": "application/json"}
+    )
+    assert refusal(response) == (422, "invalid_input")
+
+
+@pytest.mark.parametrize("path", ["analyze", "inspect", "clean", "report"])
+def test_a_lone_surrogate_is_only_text(client, path):
+    body, headers = b'{"text": "one \\ud800 two"}', {"content-type": "application/json"}
+    assert client.post(f"/api/{path}", content=body, headers=headers).status_code == 200
+
+
+def test_pages_health_and_docs_are_served_under_a_strict_policy(client):
+    for path in [
+        "/",
+        "/docs",
+        "/health",
+        "/openapi.json",
+        "/report.css",
+        "/static/app.js",
+        "/examples/vllm.txt",
+    ]:
+        response = client.get(path)
+        assert response.status_code == 200
+        assert "default-src 'none'" in response.headers["content-security-policy"]
+        assert "unsafe" not in response.headers["content-security-policy"]
+        assert SECRET not in response.text
+        assert "https://" not in response.text
+    assert "32 MiB" in client.get("/docs").text
+    assert refusal(client.get("/examples/engines.toml")) == (404, "not_found")
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "localhost:8000", "origin": "http://localhost:8000"}, 200),
+        ({"host": "[::1]:8000"}, 200),
+        ({"host": "attacker.example"}, 403),
+        (
+            {"host": "localhost.attacker.example", "origin": "http://localhost.attacker.example"},
+            403,
+        ),
+        ({"origin": "http://attacker.example"}, 403),
+        ({"origin": "http://127.0.0.1:9000"}, 403),
+        ({"origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked(client, headers, status):
+    assert client.post("/api/analyze", json={"text": "a"}, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    "exposure", [{"host": "0.0.0.0"}, {"host": ""}, {"allowed_hosts": ("wm.example",)}]
+)
+def test_any_other_address_needs_a_token(exposure):
+    with pytest.raises(wmtrace.WMTraceError, match="WMTRACE_TOKEN"):
+        Settings(**exposure)
+    with pytest.raises(wmtrace.WMTraceError, match="weak"):
+        Settings(**exposure, token="abc")
+    client = client_for(**exposure, token=TOKEN)
+
+    def status(**headers):
+        return client.post(
+            "/api/analyze", json={"text": "a"}, headers={"host": "wm.example", **headers}
+        ).status_code
+
+    assert [
+        status(),
+        status(authorization="Bearer wrong"),
+        status(authorization=f"Bearer {TOKEN}"),
+    ] == [401, 401, 200]
+    assert client.get("/health").status_code == 200
+
+
+def test_public_mode_gives_only_verdicts(prose):
+    client = client_for(public=True)
+    response = client.post("/api/analyze", json={"text": prose + MARKED})
+    assert decisions(response) == [False, True]
+    assert {field for each in response.json()["bundles"] for field in each} == {
+        "namespace",
+        "verdict",
+        "scope",
+    }
+    pages = [
+        client.post("/api/report", json={"text": text}).json()["html"].partition("Record")[0]
+        for text in (MARKED, prose + MARKED[:600])
+    ]
+    assert "Watermark found" in pages[0]
+    assert pages[0] == pages[1]
+    for path, extra in [
+        ("embed", {"payload": "x"}),
+        ("clean", {}),
+        ("inspect", {}),
+        ("analyze", {"alpha": 0.5}),
+    ]:
+        assert refusal(client.post(f"/api/{path}", json={"text": prose, **extra})) == (
+            403,
+            "forbidden",
+        )
+
+
+def test_public_mode_is_rate_limited():
+    client = client_for(public=True, requests_per_minute=1)
+    first, second = (client.post("/api/analyze", json={"text": "a"}) for _ in range(2))
+    assert (first.status_code, refusal(second)) == (200, (429, "rate_limited"))
+    assert int(second.headers["retry-after"]) > 0
+    assert Settings(public=True).rate == 30
+
+
+def test_the_limiter_refills_and_keeps_clients_apart():
+    limiter = RateLimiter(30)
+    assert [limiter.seconds_to_wait("a", 100.0) for _ in range(31)] == [0] * 30 + [2]
+    assert limiter.seconds_to_wait("b", 100.0) == 0
+    assert [limiter.seconds_to_wait("a", 102.0) for _ in range(2)] == [0, 2]
+
+
+def test_a_failure_is_structured_and_logs_no_text(client, monkeypatch, caplog):
+    def fail(submission, settings):
+        raise KeyError(submission.content)
+
+    monkeypatch.setattr(jobs, "analyze", fail)
+    response = client.post("/api/analyze", json={"text": "confidential"})
+    assert refusal(response) == (500, "internal")
+    assert "KeyError" in caplog.text
+    assert "confidential" not in caplog.text + response.text
+
+
+def test_small_jobs_finish_while_a_large_one_is_running(monkeypatch):
+    monkeypatch.setattr(
+        "wmtrace.web.lanes.worker_pool",
+        lambda count, prepare: ThreadPoolExecutor(count, initializer=prepare),
+    )
+    monkeypatch.setattr("os.nice", lambda amount: 0)
+    lanes, release = Lanes(Settings()), threading.Event()
+
+    async def race():
+        large = [
+            asyncio.create_task(lanes.run(lambda _: release.wait(60), small=False))
+            for _ in range(4)
+        ]
+        await asyncio.sleep(0)
+        small = await lanes.run(lambda _: "small", small=True)
+        still_running = not any(task.done() for task in large)
+        release.set()
+        return small, still_running, await asyncio.gather(*large)
+
+    assert asyncio.run(race()) == ("small", True, [True] * 4)
+    lanes.close()
+
+
+def test_the_real_server_refuses_oversized_bodies_unread_and_logs_nothing(serve, cli):
+    address, process = serve("--public")
+    where = address.removeprefix("http://")
+    with closing(http.client.HTTPConnection(where, timeout=60)) as connection:
+        connection.putrequest("POST", "/api/analyze")
+        connection.putheader("Content-Length", str(10**12))
+        connection.endheaders()  # No body follows, so only a server that does not wait can answer.
+        assert connection.getresponse().status == 413
+    with closing(http.client.HTTPConnection(where, timeout=60)) as connection:
+        connection.putrequest("POST", "/api/analyze")
+        connection.putheader("Transfer-Encoding", "chunked")
+        connection.endheaders(b"100001\r\n" + b" " * 0x100001 + b"\r\n")
+        assert connection.getresponse().status == 413
+    with closing(http.client.HTTPConnection(where, timeout=60)) as connection:
+        body = json.dumps({"text": (FOLDER / "toy.txt").read_text()})
+        connection.request(
+            "POST", "/api/analyze?confidential", body, {"content-type": "application/json"}
+        )
+        assert "Watermark found" in json.load(connection.getresponse())["summary"]
+    assert "Choose another --port" in cli("serve", "--port", where.partition(":")[2]).stderr
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.read() == ""
