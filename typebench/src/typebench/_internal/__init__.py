@@ -1,0 +1,1 @@
+"""Programs that typebench runs, and nothing imports."""

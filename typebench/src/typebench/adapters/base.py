@@ -1,0 +1,113 @@
+"""What the engine needs to know about a checker. Nothing else may know its details."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from typebench.contracts.config import CheckConfig
+from typebench.contracts.outcome import RawRun, classify_default
+from typebench.contracts.taxonomy import ResultClass, Scenario
+
+_CRASH_MESSAGES = ("panicked at", "Traceback (most recent call last)", "INTERNAL ERROR")
+_QUOTED = re.compile(r"""["`']([\w.]+)["`']""")
+
+
+@dataclass(frozen=True)
+class Installation:
+    """A checker in an environment (`prefix`), or a local `executable`."""
+
+    spec: str
+    version: str
+    prefix: Path = Path()
+    executable: Path | None = None
+    packages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    path: str
+    line: int
+    code: str
+    message: str
+
+
+class Adapter(ABC):
+    name: ClassVar[str]
+    recorded_version: ClassVar[str]
+    # Installed beside the checker.
+    companions: ClassVar[tuple[str, ...]] = ()
+    has_cache: ClassVar[bool] = False
+    has_server: ClassVar[bool] = True
+    # Only the stub does not, so only the stub is excused the proof of work.
+    reads_sources: ClassVar[bool] = True
+    unresolved_codes: ClassVar[tuple[str, ...]] = ("import-not-found",)
+    # Exit codes for a bad flag, configuration or environment.
+    refusal_codes: ClassVar[tuple[int, ...]] = (2,)
+    # Matches a diagnostic line, with groups path, line, code and message.
+    diagnostic_line: ClassVar[re.Pattern[str]]
+
+    def __init__(self, installation: Installation) -> None:
+        self.installation = installation
+
+    @abstractmethod
+    def command(self, config: CheckConfig) -> list[str]:
+        """The command that checks `config.targets`."""
+
+    @abstractmethod
+    def parse(self, stdout: str, stderr: str, exit_code: int) -> tuple[int | None, int | None]:
+        """The counts of diagnostics and files. None for one that the output lacks."""
+
+    def config_files(self, config: CheckConfig) -> dict[str, str]:
+        """Files to write in the source root, for both the command and the server."""
+        return {}
+
+    def variables(self, config: CheckConfig) -> dict[str, str]:
+        return {}
+
+    def server_command(self, config: CheckConfig) -> list[str]:
+        return [self.program(), "server"]
+
+    def server_settings(self, config: CheckConfig) -> dict[str, object]:
+        """Answers to the server's `workspace/configuration` requests, by section."""
+        return {}
+
+    def program(self) -> str:
+        return str(self.installation.executable or self.installation.prefix / "bin" / self.name)
+
+    def offers(self, scenario: Scenario) -> bool:
+        if scenario.uses_server:
+            return self.has_server
+        return self.has_cache or not scenario.uses_cache
+
+    def diagnostics(self, stdout: str) -> list[Diagnostic]:
+        return [
+            Diagnostic(match["path"], int(match["line"]), match["code"] or "", match["message"])
+            for match in self.diagnostic_line.finditer(stdout)
+        ]
+
+    def unresolved_module(self, diagnostic: Diagnostic) -> str | None:
+        quoted = diagnostic.code in self.unresolved_codes and _QUOTED.search(diagnostic.message)
+        return quoted[1] if quoted else None
+
+    def complaint(self, raw: RawRun) -> ResultClass | None:
+        """A failure that this checker admits only in its output."""
+        return None
+
+    def classify(self, raw: RawRun) -> ResultClass:
+        """No checker's exit code is enough: several exit 0 having checked nothing."""
+        by_exit = classify_default(raw)
+        refused = by_exit is ResultClass.FAILED_CRASH and raw.exit_code in self.refusal_codes
+        if by_exit.failed and not refused:
+            return by_exit
+        if any(message in raw.stderr for message in _CRASH_MESSAGES):
+            return ResultClass.FAILED_CRASH
+        if complaint := self.complaint(raw):
+            return complaint
+        diagnostics, files = self.parse(raw.stdout, raw.stderr, raw.exit_code)
+        if refused or not files or diagnostics is None:
+            return ResultClass.FAILED_ENV
+        if diagnostics:
+            return ResultClass.DIAGNOSTICS
+        return ResultClass.CLEAN if raw.exit_code == 0 else ResultClass.FAILED_CRASH

@@ -1,0 +1,34 @@
+"""Parsing that several adapters share."""
+
+import json
+import re
+from typing import Any
+
+MYPY_STYLE_LINE = re.compile(
+    r"^(?P<path>.+?\.pyi?):(?P<line>\d+): error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
+    re.MULTILINE,
+)
+
+
+def coerce_count(value: object) -> int | None:
+    return value if type(value) is int else None
+
+
+def find_count(pattern: str, text: str) -> int | None:
+    """The number at `#` in the pattern's last match; summaries come after diagnostics."""
+    found = re.findall(pattern.replace("#", r"(\d[\d,]*)"), text, re.MULTILINE)
+    return int(found[-1].replace(",", "")) if found else None
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def mypy_style_counts(stdout: str) -> tuple[int | None, int | None]:
+    if (files := find_count(r"^Success: no issues found in # source file", stdout)) is not None:
+        return 0, files
+    return find_count(r"^Found # error", stdout), find_count(r"\(checked # source file", stdout)

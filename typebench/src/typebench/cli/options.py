@@ -1,0 +1,76 @@
+"""Options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from typebench.contracts.taxonomy import Timer
+
+_PROJECT, _MEASUREMENT = "Project", "Measurement"
+
+Project = Annotated[
+    str, typer.Argument(metavar="PROJECT", help="A folder, or a corpus name such as click.")
+]
+Output = Annotated[Path | None, typer.Option(help="Write the results to this JSON file.")]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option(help="A package or module to check. Repeatable.", rich_help_panel=_PROJECT),
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option(help="A path or glob to leave out. Repeatable.", rich_help_panel=_PROJECT),
+]
+Python = Annotated[
+    Path | None,
+    typer.Option(help="The interpreter or venv with the dependencies.", rich_help_panel=_PROJECT),
+]
+PythonVersion = Annotated[
+    str | None,
+    typer.Option(help="The version to check for, as 3.12.", rich_help_panel=_PROJECT),
+]
+AllowUnresolved = Annotated[
+    bool,
+    typer.Option(
+        "--allow-unresolved",
+        help="Measure even though dependencies are missing.",
+        rich_help_panel=_PROJECT,
+    ),
+]
+Runs = Annotated[int, typer.Option(help="Timed rounds.", rich_help_panel=_MEASUREMENT)]
+Warmup = Annotated[int, typer.Option(help="Untimed rounds first.", rich_help_panel=_MEASUREMENT)]
+MemoryRuns = Annotated[
+    int, typer.Option(help="Untimed rounds for peak memory.", rich_help_panel=_MEASUREMENT)
+]
+Cores = Annotated[
+    int | None,
+    typer.Option(help="Pin to this many cores instead of using all.", rich_help_panel=_MEASUREMENT),
+]
+Timeout = Annotated[
+    float, typer.Option(help="Seconds allowed for one run.", rich_help_panel=_MEASUREMENT)
+]
+TimerChoice = Annotated[
+    Timer, typer.Option(help="hyperfine is the cross-check.", rich_help_panel=_MEASUREMENT)
+]
+
+
+def project_fields(
+    project: str,
+    sources: list[str] | None,
+    exclude: list[str] | None,
+    python: Path | None,
+    python_version: str | None,
+    allow_unresolved: bool,
+) -> dict[str, object]:
+    from typebench.corpus.projects import locate
+
+    return {
+        **locate(project),
+        "sources": sources or [],
+        "exclude": exclude or [],
+        # Not resolved: a venv's interpreter is a link that leads out of the venv.
+        "python": python and os.path.abspath(python),
+        "python_version": python_version,
+        "allow_unresolved": allow_unresolved,
+    }

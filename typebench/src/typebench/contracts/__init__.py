@@ -1,0 +1,1 @@
+"""Names and stored formats that every other layer shares."""

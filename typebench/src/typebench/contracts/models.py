@@ -1,0 +1,178 @@
+"""The stored results. docs/formats.md describes every field."""
+
+from typing import Literal, Self
+
+from pydantic import (
+    AwareDatetime,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from typebench.contracts.record import Record
+from typebench.contracts.runconfig import Plan, ProjectSpec
+from typebench.contracts.taxonomy import (
+    FailurePhase,
+    MemoryMethod,
+    ResultClass,
+    Scenario,
+    ThreadMode,
+    Timer,
+    Verdict,
+)
+
+
+class Environment(Record):
+    machine_id: str
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+    python: str
+    typebench: str
+    load_average: float
+
+
+class ProjectInfo(Record):
+    origin: str
+    sources: list[str]
+    files: PositiveInt
+    lines: int
+    digest: str
+    python_version: str
+    platform: str
+    environment: str
+    packages: list[str]
+    notes: list[str] = Field(default_factory=list)
+
+
+class Proof(Record):
+    """What the checker reported on the untimed copy with planted errors."""
+
+    planted: int
+    reported: int
+    unreachable: int
+    unresolved_imports: list[str]
+    problems: list[str]
+
+
+class Estimate(Record):
+    value: PositiveFloat
+    interval: tuple[PositiveFloat, PositiveFloat] | None
+
+
+class Sample(Record):
+    round: int
+    wall_s: PositiveFloat
+    cpu_s: NonNegativeFloat | None
+    result_class: ResultClass
+    diagnostics: int | None
+
+
+class Timing(Record):
+    timer: Timer
+    wall_s: Estimate
+    cpu_s: NonNegativeFloat | None
+    lines_per_s: NonNegativeFloat | None
+
+
+class Memory(Record):
+    method: MemoryMethod
+    peak_bytes: int
+    samples: list[int]
+
+
+class RunResult(Record):
+    """One checker on one project, in one thread mode and scenario."""
+
+    schema_version: Literal[1] = 1
+    tool: str
+    tool_version: str
+    spec: str
+    label: str
+    tool_packages: list[str] = Field(default_factory=list)
+    command: list[str] = Field(default_factory=list)
+
+    project: str
+    project_info: ProjectInfo | None = None
+    scenario: Scenario = Scenario.COLD
+    thread_mode: ThreadMode
+    cores: int
+    pinned_cpus: list[int] | None = None
+    thread_cap: Literal["hard", "soft", "none"] = "none"
+
+    started: AwareDatetime
+    environment: Environment
+    calibration_s: list[PositiveFloat] = Field(default_factory=list)
+
+    offered: bool = True
+    complete: bool = False
+    # None until the checker has run, and where it does not offer the scenario.
+    result_class: ResultClass | None = None
+    failure_phase: FailurePhase | None = None
+    real_exit_code: int | None = None
+    error_detail: str | None = None
+    diagnostics: int | None = None
+    files: int | None = None
+    proof: Proof | None = None
+    delivery: Literal["push", "pull"] | None = None
+
+    samples: list[Sample] = Field(default_factory=list)
+    timing: Timing | None = None
+    memory: Memory | None = None
+    rank: int | None = None
+    ratio: Estimate | None = None
+    ratio_to: str | None = None
+    tied_with: list[str] = Field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        return self.result_class is not None and self.result_class.failed
+
+    @model_validator(mode="after")
+    def _failure_has_phase_and_no_figures(self) -> Self:
+        if self.failed != (self.failure_phase is not None):
+            raise ValueError("a failure, and only a failure, has a failure_phase")
+        if self.failed and (self.timing or self.ratio or self.rank):
+            raise ValueError("a failure has no timing, ratio or rank")
+        return self
+
+
+class Results(Record):
+    format: Literal["typebench-results"] = "typebench-results"
+    schema_version: Literal[1] = 1
+    plan: Plan
+    shard: tuple[int, int] | None = None
+    complete: bool = False
+    runs: list[RunResult] = Field(default_factory=list)
+
+    @property
+    def nothing_succeeded(self) -> bool:
+        return any(run.failed for run in self.runs) and not any(run.timing for run in self.runs)
+
+
+class Finding(Record):
+    """Candidate over baseline, for one quantity."""
+
+    verdict: Verdict
+    ratio: PositiveFloat | None
+    interval: tuple[PositiveFloat, PositiveFloat] | None
+    pairs: int
+
+
+class GateResult(Finding):
+    """The inherited fields are about time."""
+
+    format: Literal["typebench-ab"] = "typebench-ab"
+    schema_version: Literal[1] = 1
+    passed: bool
+    memory: Finding
+    project: ProjectSpec
+    margin: float
+    confidence: float
+    budget_s: float
+    seed: int
+    baseline: RunResult
+    candidate: RunResult

@@ -1,0 +1,82 @@
+"""Reading and writing files."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from typebench.contracts.errors import TypebenchError
+from typebench.contracts.models import Results
+from typebench.contracts.record import Record
+
+MAX_FILE_BYTES = 256 * 2**20
+R = TypeVar("R", bound=Record)
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise TypebenchError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB. Give a smaller file.")
+    data = path.read_bytes()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise TypebenchError(f"{path} is not Unicode text. Save it as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise TypebenchError(f"{path} is not valid TOML: {error}. Correct it.") from None
+
+
+def validated(model: type[R], data: object, where: str) -> R:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = [
+            f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
+            for problem in error.errors()[:5]
+        ]
+        raise TypebenchError(f"Correct {where}:\n  " + "\n  ".join(problems)) from None
+
+
+def load_results(path: Path) -> Results:
+    try:
+        data = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise TypebenchError(f"{path} is not JSON ({error}). Give a results file.") from None
+    if not isinstance(data, dict) or data.get("format") != "typebench-results":
+        raise TypebenchError(f"{path} is not a results file. Give one from compare or suite.")
+    if (version := data.get("schema_version")) != 1:
+        raise TypebenchError(f"{path} has format version {version}. Upgrade typebench to read it.")
+    return validated(Results, data, str(path))
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a bad destination before the measurement, when it costs nothing."""
+    if path.exists() and not path.is_file():
+        raise TypebenchError(f"{path} is not a writable file. Give the name of a regular file.")
+    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise TypebenchError(f"{path.parent} is not a writable folder. Create it or pick another.")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    require_writable(path)
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save(record: Record, path: Path) -> None:
+    write_atomically(path, record.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,1 @@
+"""Turns a corpus name, release, commit or folder into sources and an environment."""

@@ -1,0 +1,1 @@
+"""Proves the work, runs checkers and records what happened."""

@@ -1,0 +1,272 @@
+"""Runs checkers in shuffled rounds and records every outcome in a RunResult."""
+
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from typebench.adapters.base import Adapter
+from typebench.contracts.config import Interpreter, Project
+from typebench.contracts.errors import TypebenchError
+from typebench.contracts.models import Memory, ProjectInfo, RunResult, Sample, Timing
+from typebench.contracts.progress import SILENT, Progress
+from typebench.contracts.runconfig import Settings
+from typebench.contracts.taxonomy import FailurePhase, ResultClass, Scenario, ThreadMode, Timer
+from typebench.engine.command_trial import CommandTrial
+from typebench.engine.editor_trial import EditorTrial
+from typebench.engine.env import describe_machine
+from typebench.engine.proc import usable_cpus
+from typebench.engine.trial import Conditions, Observation, Trial
+from typebench.stats.intervals import geometric_mean
+from typebench.stats.ranking import rank
+
+
+def run_timing(trial: Trial, timer: Timer) -> Observation:
+    return trial.time(timer)
+
+
+def conditions_for(settings: Settings, thread_mode: ThreadMode, scenario: Scenario) -> Conditions:
+    """Raises if this machine cannot measure as asked."""
+    if settings.timer is Timer.HYPERFINE and scenario.uses_server:
+        raise TypebenchError("hyperfine cannot time a language server. Use the default timer.")
+    if settings.timer is Timer.HYPERFINE and not shutil.which("hyperfine"):
+        raise TypebenchError("hyperfine is not installed. Install it, or use the default timer.")
+    cpus = usable_cpus()
+    if thread_mode is ThreadMode.ALL_CORES:
+        return Conditions(scenario, len(cpus), (), settings.timeout)
+    if settings.cores > len(cpus):
+        raise TypebenchError(f"Cannot pin {settings.cores} cores. Ask for {len(cpus)} or fewer.")
+    # The first core tends to take the interrupts.
+    return Conditions(scenario, settings.cores, cpus[-settings.cores :], settings.timeout)
+
+
+def blank_result(
+    tool: str, version: str, spec: str, project: str, conditions: Conditions
+) -> RunResult:
+    return RunResult(
+        tool=tool,
+        tool_version=version,
+        spec=spec,
+        label=f"{tool} {version}",
+        project=project,
+        scenario=conditions.scenario,
+        thread_mode=conditions.thread_mode,
+        cores=conditions.cores,
+        started=datetime.now(UTC).replace(microsecond=0),
+        environment=describe_machine(),
+    )
+
+
+def record_failure(
+    result: RunResult, result_class: ResultClass, phase: FailurePhase, detail: str | None
+) -> None:
+    """Samples taken before the failure stay, but nothing is summarised from them."""
+    result.result_class, result.failure_phase, result.error_detail = result_class, phase, detail
+    result.timing = result.ratio = result.ratio_to = result.rank = None
+    result.tied_with.clear()
+    result.complete = True
+
+
+@dataclass
+class Contender:
+    """A trial and its record. Once the record is complete, further calls run nothing."""
+
+    trial: Trial
+    result: RunResult
+
+    def probe(self) -> None:
+        seen = self._attempt(FailurePhase.PROBE, self.trial.probe)
+        if seen is None:
+            return
+        result = self.result
+        result.real_exit_code, result.files, result.proof = seen.exit_code, seen.files, seen.proof
+        if seen.proof and seen.proof.problems:
+            reason = "; ".join(seen.proof.problems)
+            record_failure(result, ResultClass.FAILED_ENV, FailurePhase.PROOF, reason)
+        elif self.trial.conditions.cpus:
+            result.pinned_cpus = list(seen.pinned_cpus) if seen.pinned_cpus else None
+            result.thread_cap = "hard" if seen.pinned_cpus else "soft"
+
+    def warm_up(self, timer: Timer) -> None:
+        self._attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
+
+    def time(self, timer: Timer) -> None:
+        seen = self._attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
+        if seen is None:
+            return
+        result = self.result
+        result.samples.append(
+            Sample(
+                round=len(result.samples),
+                wall_s=seen.wall_s,
+                cpu_s=seen.cpu_s,
+                result_class=seen.result_class,
+                diagnostics=seen.diagnostics,
+            )
+        )
+        result.result_class, result.real_exit_code = seen.result_class, seen.exit_code
+        result.diagnostics, result.delivery = seen.diagnostics, seen.delivery
+        if result.pinned_cpus and not seen.pinned_cpus:
+            result.pinned_cpus, result.thread_cap = None, "soft"
+
+    def weigh(self) -> None:
+        seen = self._attempt(FailurePhase.MEMORY, self.trial.weigh)
+        if seen and seen.peak:
+            samples = [*(self.result.memory.samples if self.result.memory else ()), seen.peak.bytes]
+            peak = int(statistics.median(samples))
+            self.result.memory = Memory(method=seen.peak.method, peak_bytes=peak, samples=samples)
+
+    def summarise(self, timer: Timer) -> None:
+        result, info = self.result, self.trial.project.info
+        if result.failed or not result.samples:
+            return
+        wall_s = geometric_mean([sample.wall_s for sample in result.samples])
+        cpu_s = [sample.cpu_s for sample in result.samples if sample.cpu_s is not None]
+        read_just_these_lines = result.scenario is Scenario.COLD and result.files == info.files
+        result.timing = Timing(
+            timer=timer,
+            wall_s=wall_s,
+            cpu_s=statistics.median(cpu_s) if cpu_s else None,
+            lines_per_s=info.lines / wall_s.value if read_just_these_lines else None,
+        )
+
+    def _attempt(self, phase: FailurePhase, run: Callable[[], Observation]) -> Observation | None:
+        if self.result.complete:
+            return None
+        try:
+            seen = run()
+        except subprocess.CalledProcessError as error:
+            seen = Observation(ResultClass.FAILED_CRASH, detail=str(error.stderr or error))
+        except (OSError, ValueError, SyntaxError) as error:
+            seen = Observation(
+                ResultClass.FAILED_ENV, detail=f"typebench could not run it: {error}"
+            )
+        if not seen.result_class.failed:
+            return seen
+        if seen.exit_code is not None:
+            self.result.real_exit_code = seen.exit_code
+        record_failure(self.result, seen.result_class, phase, seen.detail)
+        return None
+
+
+@contextmanager
+def contenders(
+    entries: Sequence[tuple[Adapter, Project, RunResult]], conditions: Conditions
+) -> Generator[list[Contender]]:
+    """Each gets its own copy of its project, under a path of the same length."""
+    kind = EditorTrial if conditions.scenario.uses_server else CommandTrial
+    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
+        field: list[Contender] = []
+        for index, (adapter, project, result) in enumerate(entries):
+            trial = kind(adapter, project, conditions, Path(scratch, f"{index:02}").resolve())
+            result.project_info = project.info
+            result.tool_packages = list(adapter.installation.packages)
+            if adapter.offers(conditions.scenario):
+                result.command = [_portable(word, trial) for word in trial.command()]
+            else:
+                result.offered, result.complete = False, True
+            field.append(Contender(trial, result))
+        yield field
+
+
+def _portable(word: str, trial: Trial) -> str:
+    word = word.replace(str(trial.config.python), "$PYTHON").replace(str(trial.scratch), "$SCRATCH")
+    prefix = trial.adapter.installation.prefix
+    return word.replace(str(prefix), "$CHECKER") if prefix.is_absolute() else word
+
+
+def collect(
+    field: Sequence[Contender],
+    settings: Settings,
+    progress: Progress = SILENT,
+    checkpoint: Callable[[], None] = lambda: None,
+) -> None:
+    """Prove, warm up, time and weigh. Records that already hold samples carry on from them."""
+    active = [contender for contender in field if not contender.result.complete]
+    # Pairs are only fair within one sitting, so a round that was cut short is run again.
+    rounds_done = min((len(contender.result.samples) for contender in active), default=0)
+    for contender in active:
+        del contender.result.samples[rounds_done:]
+
+    def each(label: str, act: Callable[[Contender], None], among: list[Contender]) -> None:
+        order = [contender for contender in among if not contender.result.complete]
+        random.Random(f"{settings.seed} {label}").shuffle(order)
+        for contender in order:
+            result = contender.result
+            progress.step(f"{result.project}, {result.scenario}: {label}, {result.label}")
+            act(contender)
+            if result.failed:
+                progress.note(f"{result.label}: {result.result_class} in {result.failure_phase}")
+        checkpoint()
+
+    def weighed(contender: Contender) -> int:
+        return len(contender.result.memory.samples) if contender.result.memory else 0
+
+    try:
+        each("proof of work", Contender.probe, [c for c in active if c.result.proof is None])
+        for number in range(settings.warmup if rounds_done < settings.runs else 0):
+            each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), active)
+        for number in range(rounds_done, settings.runs):
+            each(f"round {number + 1} of {settings.runs}", lambda c: c.time(settings.timer), active)
+        for number in range(settings.memory_runs):
+            due = [contender for contender in active if weighed(contender) <= number]
+            each(f"memory {number + 1} of {settings.memory_runs}", Contender.weigh, due)
+        for contender in active:
+            contender.result.complete = True
+    finally:
+        for contender in active:
+            contender.summarise(settings.timer)
+
+
+def _placeholder_project() -> Project:
+    """For the stub, which reads no sources."""
+    version = f"3.{sys.version_info.minor}"
+    info = ProjectInfo(
+        origin="placeholder",
+        sources=["empty.py"],
+        files=1,
+        lines=0,
+        digest="",
+        python_version=version,
+        platform=sys.platform,
+        environment="none",
+        packages=[],
+    )
+    return Project(info, {"empty.py": b""}, Interpreter(Path(sys.executable), version, ()))
+
+
+def run_single(
+    adapter: Adapter,
+    project: str,
+    thread_mode: ThreadMode,
+    warmup: int,
+    runs: int,
+    timeout: float,
+    *,
+    prepared: Project | None = None,
+    scenario: Scenario = Scenario.COLD,
+    settings: Settings | None = None,
+    progress: Progress = SILENT,
+) -> RunResult:
+    """Measure one checker on `prepared`, recording it under the name `project`."""
+    if prepared is None and adapter.reads_sources:
+        raise TypebenchError(f"{adapter.name} needs sources. Pass prepared=prepare(...).")
+    chosen = {"warmup": warmup, "runs": runs, "timeout": timeout}
+    settings = (settings or Settings(memory_runs=1)).model_copy(update=chosen)
+    conditions = conditions_for(settings, thread_mode, scenario)
+    installation = adapter.installation
+    result = blank_result(
+        adapter.name, installation.version, installation.spec, project, conditions
+    )
+    with contenders([(adapter, prepared or _placeholder_project(), result)], conditions) as field:
+        collect(field, settings, progress)
+    rank([result])
+    return result

@@ -1,0 +1,120 @@
+"""The scenarios that run a checker's command line: cold, warm and edit."""
+
+from dataclasses import replace
+from typing import Any
+
+from typebench.adapters.base import Diagnostic
+from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
+from typebench.engine.measure import run_for_memory
+from typebench.engine.planting import Plant, plant_everywhere
+from typebench.engine.proof import judge
+from typebench.engine.timing import run_under_hyperfine
+from typebench.engine.trial import Observation, Trial, excerpt
+from typebench.engine.wrapper import RawRun, run_command
+
+
+class CommandTrial(Trial):
+    _staged = False
+    _plant: Plant | None = None
+
+    def command(self) -> list[str]:
+        return self.adapter.command(self.config)
+
+    def probe(self) -> Observation:
+        files, plants = plant_everywhere(self.project.files)
+        self.stage(files)
+        self._staged = False
+        raw = run_command(self.command(), **self._place())
+        seen = self._observe(raw)
+        if seen.result_class.failed or not self.adapter.reads_sources:
+            return seen
+        diagnostics = self._diagnostics(raw)
+        proof = judge(
+            self.adapter, diagnostics, plants, self.project, files, expect_absent_module=True
+        )
+        if shortfall := self._file_shortfall(seen):
+            proof.problems.insert(0, shortfall)
+        return replace(seen, proof=proof)
+
+    def time(self, timer: Timer) -> Observation:
+        if failure := self._prepare():
+            return failure
+        run = run_under_hyperfine if timer is Timer.HYPERFINE else run_command
+        return self._verify(run(self.command(), **self._place()))
+
+    def weigh(self) -> Observation:
+        if failure := self._prepare():
+            return failure
+        raw, peak = run_for_memory(self.command(), **self._place())
+        return replace(self._verify(raw), peak=peak)
+
+    def _place(self) -> dict[str, Any]:
+        return {
+            "timeout": self.conditions.timeout,
+            "cwd": self.config.root,
+            "env": self.variables(),
+            "cpus": self.conditions.cpus,
+        }
+
+    def _prepare(self) -> Observation | None:
+        """Put the copy in the scenario's state. Returns the failure, if filling a cache fails."""
+        if not self._staged:
+            self.stage(self.project.files)
+            self._staged = True
+            if self.conditions.scenario.uses_cache:
+                self._edit()
+                filled = self._verify(run_command(self.command(), **self._place()))
+                if filled.result_class.failed:
+                    return filled
+        if self.conditions.scenario is Scenario.COLD:
+            self.forget()
+        elif self.conditions.scenario is Scenario.EDIT:
+            self._edit()
+        return None
+
+    def _edit(self) -> None:
+        source, self._plant = self.next_edit()
+        (self.config.root / self._plant.path).write_bytes(source)
+
+    def _diagnostics(self, raw: RawRun) -> list[Diagnostic]:
+        return [
+            replace(diagnostic, path=diagnostic.path.removeprefix(f"{self.config.root}/"))
+            for diagnostic in self.adapter.diagnostics(raw.stdout)
+        ]
+
+    def _file_shortfall(self, seen: Observation) -> str | None:
+        expected = self.project.info.files
+        if self.adapter.reads_sources and (seen.files or 0) < expected:
+            return f"checked {seen.files} of {expected} files"
+        return None
+
+    def _verify(self, raw: RawRun) -> Observation:
+        seen = self._observe(raw)
+        if seen.result_class.failed:
+            return seen
+        if shortfall := self._file_shortfall(seen):
+            return seen.short_of_work(shortfall)
+        if self._plant and not any(map(self._plant.is_reported_by, self._diagnostics(raw))):
+            return seen.short_of_work(f"missed the error planted in {self._plant.path}")
+        return seen
+
+    def _observe(self, raw: RawRun) -> Observation:
+        result_class = self.adapter.classify(raw)
+        diagnostics, files = self.adapter.parse(raw.stdout, raw.stderr, raw.exit_code)
+        return Observation(
+            result_class,
+            wall_s=raw.wall_s,
+            cpu_s=raw.cpu_s,
+            exit_code=raw.exit_code,
+            diagnostics=diagnostics,
+            files=files,
+            detail=self._explain(raw, result_class) if result_class.failed else None,
+            pinned_cpus=raw.pinned_cpus,
+        )
+
+    def _explain(self, raw: RawRun, result_class: ResultClass) -> str:
+        if result_class is ResultClass.FAILED_TIMEOUT:
+            return f"Still running after {self.conditions.timeout:g} s. Raise --timeout."
+        ending = f"Killed by signal {raw.signal}" if raw.signal else f"Exit code {raw.exit_code}"
+        output = f"{raw.stderr}\n{raw.stdout}".replace(f"{self.config.root}/", "")
+        return f"{ending}. {excerpt(output)}".strip()

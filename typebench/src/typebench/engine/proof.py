@@ -1,0 +1,99 @@
+"""Decides, from its report on the planted copy, whether a checker did the whole job."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from typebench.adapters.base import Adapter, Diagnostic
+from typebench.contracts.config import Project
+from typebench.contracts.models import Proof
+from typebench.engine.planting import ABSENT_MODULE, Place, Plant, may_stop_early
+
+# Optional back ends import their libraries unguarded, but they are few of a project's files.
+BROKEN_SHARE_OF_FILES = 0.05
+
+
+def _some(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    return ", ".join(ordered[:4]) + (f" and {len(ordered) - 4} more" if len(ordered) > 4 else "")
+
+
+def _is_installed(module: str, project: Project) -> bool:
+    """Whether its source is there to be found. Asks the file system, and no checker."""
+    stem = module.replace(".", "/")
+    spellings = [f"{stem}{end}" for end in (".py", ".pyi", "/__init__.py", "/__init__.pyi")]
+    if any(spelling in project.files for spelling in spellings):
+        return True
+    folders = [path for path in project.interpreter.search_path if path.name.endswith("-packages")]
+    return any((folder / name).is_file() for folder in folders for name in spellings)
+
+
+def _import_problems(
+    unresolved: list[tuple[str, Diagnostic]], project: Project, files: dict[str, bytes]
+) -> list[str]:
+    own = {path.split("/")[0].partition(".")[0] for path in project.files}
+    overlooked: set[str] = set()
+    absent: dict[str, set[str]] = defaultdict(set)
+    for module, diagnostic in unresolved:
+        if module == ABSENT_MODULE or module.startswith(".") or diagnostic.path not in files:
+            continue
+        statement = files[diagnostic.path].splitlines()[diagnostic.line - 1 : diagnostic.line]
+        if b"".join(statement).lstrip().startswith(b"from ."):
+            continue
+        if _is_installed(module, project):
+            overlooked.add(module)
+        elif module.partition(".")[0] not in own and b"".join(statement)[:1].isalpha():
+            absent[diagnostic.path].add(module.partition(".")[0])
+    problems: list[str] = []
+    if overlooked:
+        problems.append(f"could not resolve {_some(overlooked)}, which the environment holds")
+    if len(absent) > BROKEN_SHARE_OF_FILES * len(project.files) and not project.allow_unresolved:
+        problems.append(
+            f"broken environment: {len(absent)} of {len(project.files)} files import modules that "
+            f"are not installed ({_some(name for names in absent.values() for name in names)}). "
+            "Install them, give --python, or pass --allow-unresolved"
+        )
+    return problems
+
+
+def judge(
+    adapter: Adapter,
+    diagnostics: list[Diagnostic],
+    plants: list[Plant],
+    project: Project,
+    files: dict[str, bytes],
+    *,
+    expect_absent_module: bool,
+) -> Proof:
+    """`files` is what the checker saw, and the diagnostics' paths are keys of it."""
+    by_line: dict[tuple[str, int], list[Diagnostic]] = defaultdict(list)
+    for diagnostic in diagnostics:
+        by_line[diagnostic.path, diagnostic.line].append(diagnostic)
+    missed = [
+        plant
+        for plant in plants
+        if not any(map(plant.is_reported_by, by_line[plant.path, plant.line]))
+    ]
+    unreachable = {
+        plant
+        for plant in missed
+        if plant.place is Place.END and may_stop_early(project.files[plant.path])
+    }
+    problems: list[str] = []
+    for place in Place:
+        if paths := [p.path for p in missed if p.place is place and p not in unreachable]:
+            total = sum(plant.place is place for plant in plants)
+            problems.append(
+                f"missed {len(paths)} of {total} errors planted {place} ({_some(paths)})"
+            )
+
+    unresolved = [(name, d) for d in diagnostics if (name := adapter.unresolved_module(d))]
+    modules = {name for name, _ in unresolved}
+    if expect_absent_module and ABSENT_MODULE not in modules:
+        problems.append("did not report a planted import of a missing module")
+    return Proof(
+        planted=len(plants),
+        reported=len(plants) - len(missed),
+        unreachable=len(unreachable),
+        unresolved_imports=sorted(modules - {ABSENT_MODULE}),
+        problems=problems + _import_problems(unresolved, project, files),
+    )

@@ -1,0 +1,35 @@
+"""The cross-check: the same run, timed by hyperfine."""
+
+import json
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from typebench.engine.wrapper import RawRun, run_command
+
+_SIGNAL_OFFSET = 128
+
+
+def run_under_hyperfine(argv: Sequence[str], timeout: float, **place: Any) -> RawRun:
+    """One run per call, so that rounds stay interleaved and every run's output is read."""
+    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
+        export = Path(scratch, "export.json")
+        hyperfine = [shutil.which("hyperfine") or "hyperfine", "-N", "--runs=1", "--style=none"]
+        hyperfine += ["--ignore-failure", "--output=inherit", f"--export-json={export}"]
+        raw = run_command([*hyperfine, shlex.join(argv)], timeout, **place)
+        if raw.exit_code:
+            return replace(raw, env_error=not raw.timed_out)
+        (result,) = json.loads(export.read_text())["results"]
+    status = result["exit_codes"][0]
+    signal = status - _SIGNAL_OFFSET if status > _SIGNAL_OFFSET else None
+    return replace(
+        raw,
+        exit_code=-signal if signal else status,
+        signal=signal,
+        wall_s=result["times"][0],
+        cpu_s=result["user"] + result["system"],
+    )

@@ -1,0 +1,181 @@
+"""Figures and statuses in words, shared by the terminal, Markdown and the site."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from typebench.contracts.models import Environment, Estimate, Results, RunResult
+from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
+from typebench.engine.doctor import is_busy
+
+NOTHING = "-"
+COLUMNS = ("Checker", "Rank", "Time", "Ratio", "CPU", "Memory", "Lines/s")
+SCENARIOS = {
+    Scenario.COLD: "cold check",
+    Scenario.WARM: "warm cache, no change",
+    Scenario.EDIT: "re-check after an edit",
+    Scenario.LSP_START: "editor, first diagnostics",
+    Scenario.LSP_EDIT: "editor, edit to diagnostic",
+}
+# Control characters and direction overrides, which could rewrite what a reader sees.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def significant(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    value = float(f"{value:.3g}")
+    decimals = max(0, 2 - math.floor(math.log10(value))) if value else 0
+    return f"{value:,.{decimals}f}"
+
+
+def seconds(value: float | None) -> str:
+    return NOTHING if value is None else f"{significant(value)} s"
+
+
+def mebibytes(count: float) -> str:
+    return f"{count / 2**20:,.0f} MiB"
+
+
+def with_interval(
+    estimate: Estimate, unit: str, show: Callable[[float], str] = significant, gap: str = " "
+) -> str:
+    if estimate.interval is None:
+        return f"{show(estimate.value)}{unit}"
+    low, high = map(show, estimate.interval)
+    return f"{show(estimate.value)}{unit}{gap}({low}\N{EN DASH}{high})"
+
+
+def ratio(run: RunResult, gap: str = " ") -> str:
+    if run.ratio is None:
+        return NOTHING
+    return "reference" if run.ratio_to == run.label else with_interval(run.ratio, "×", gap=gap)
+
+
+def standing(run: RunResult) -> str:
+    if not run.offered:
+        return "not offered"
+    if run.failed:
+        return "not ranked"
+    if run.rank is None:
+        return "unfinished"
+    return f"{run.rank}, tied" if run.tied_with else str(run.rank)
+
+
+def failure(run: RunResult) -> str:
+    if run.failure_phase is FailurePhase.PROOF:
+        return f"{run.result_class}, did not prove the work"
+    return f"{run.result_class} in the {run.failure_phase} phase"
+
+
+def row(run: RunResult, gap: str = " ") -> list[str]:
+    """The cells under COLUMNS. `gap` separates an estimate from its interval."""
+    cells = [run.label, standing(run)]
+    if (timing := run.timing) is None:
+        return cells + [NOTHING] * (len(COLUMNS) - len(cells))
+    return [
+        *cells,
+        with_interval(timing.wall_s, " s", gap=gap),
+        ratio(run, gap),
+        seconds(timing.cpu_s),
+        mebibytes(run.memory.peak_bytes) if run.memory else NOTHING,
+        significant(timing.lines_per_s) if timing.lines_per_s else NOTHING,
+    ]
+
+
+def machine(environment: Environment) -> str:
+    return (
+        f"{environment.cpu}, {environment.cores} cores, "
+        f"{environment.memory_bytes / 2**30:.0f} GiB, {environment.system}"
+    )
+
+
+def cores(runs: Iterable[RunResult]) -> str:
+    first, *_ = runs = list(runs)
+    count = f"{first.cores} core{'s' * (first.cores > 1)}"
+    if first.thread_mode is ThreadMode.ALL_CORES:
+        return f"all cores ({first.cores})"
+    caps = {run.thread_cap for run in runs} - {"none"}
+    return f"{count}, pinned" if caps == {"hard"} else f"{count}, not pinned"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The runs that shared rounds. Only these may be ranked against each other."""
+
+    runs: list[RunResult]
+
+    @property
+    def first(self) -> RunResult:
+        return self.runs[0]
+
+    @property
+    def conditions(self) -> str:
+        return f"{SCENARIOS[self.first.scenario]}, {cores(self.runs)}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.first.project}: {self.conditions}"
+
+    @property
+    def failures(self) -> list[RunResult]:
+        return [run for run in self.runs if run.failed]
+
+    @property
+    def notes(self) -> list[str]:
+        timed = [run for run in self.runs if run.timing]
+        notes: list[str] = []
+        if timed:
+            rounds = min(len(run.samples) for run in timed)
+            notes.append(
+                f"Geometric means of {rounds} shuffled rounds, with 95% intervals."
+                if rounds > 1
+                else "One round gives no interval, so nothing can be told apart."
+            )
+        if methods := sorted({run.memory.method for run in timed if run.memory}):
+            notes.append(f"Memory is the process tree's peak ({', '.join(methods)}).")
+        if ties := [
+            f"{run.label} and {other}"
+            for run in timed
+            for other in run.tied_with
+            if run.label < other
+        ]:
+            notes.append(f"Tied: {'; '.join(ties)}.")
+        proofs = [run.proof for run in timed if run.proof]
+        if proofs and not self.first.scenario.uses_server:
+            notes.append(
+                f"Each ranked checker reported every reachable one of {proofs[0].planted:,} "
+                "planted errors."
+            )
+        if missing := sorted({name for proof in proofs for name in proof.unresolved_imports}):
+            more = f" and {len(missing) - 8} more" if len(missing) > 8 else ""
+            notes.append(f"Imports left unresolved: {', '.join(missing[:8])}{more}.")
+        notes += [
+            f"{run.label} counted {run.files} files, so it has no lines per second."
+            for run in timed
+            if run.files and run.project_info and run.files > run.project_info.files
+        ]
+        environment = self.first.environment
+        if timed and is_busy(environment.load_average, environment.cores):
+            notes.append(f"The machine was busy (load average {environment.load_average}).")
+        if not all(run.complete for run in self.runs):
+            notes.append("Interrupted before the end.")
+        return notes
+
+
+def comparisons(results: Results) -> list[Comparison]:
+    """Checkers in alphabetical order, which favours none of them."""
+    groups: dict[object, list[RunResult]] = {}
+    for run in results.runs:
+        groups.setdefault((run.project, run.thread_mode, run.scenario), []).append(run)
+    return [Comparison(sorted(runs, key=lambda run: run.label)) for runs in groups.values()]
+
+
+def unmeasured(results: Results) -> list[str]:
+    """Planned projects that the file has nothing on."""
+    present = {run.project for run in results.runs}
+    return [project.name for project in results.plan.projects if project.name not in present]

@@ -1,0 +1,1 @@
+"""Installs checkers and dependencies into cached environments."""

@@ -1,0 +1,97 @@
+"""Cached virtual environments, made with uv."""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from typebench.contracts.config import Interpreter
+from typebench.contracts.errors import TypebenchError
+from typebench.contracts.progress import Progress
+
+_DESCRIBE = "import sys, json; print(json.dumps([sys.executable, sys.version_info[:2], sys.path]))"
+
+
+def cache_dir() -> Path:
+    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("TYPEBENCH_CACHE") or base / "typebench").absolute()
+
+
+def run_helper(argv: Sequence[str | Path], purpose: str, cwd: Path | None = None) -> bytes:
+    """Run uv, git or an interpreter, outside any measurement."""
+    try:
+        return subprocess.run(
+            argv, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=True
+        ).stdout
+    except subprocess.CalledProcessError as error:
+        cause = error.stderr.decode(errors="replace").strip()[-1500:] or f"exit {error.returncode}"
+    except OSError as error:
+        cause = str(error)
+    raise TypebenchError(f"Could not {purpose}:\n{cause}")
+
+
+def cached(
+    kind: str, key: object, build: Callable[[Path], None], progress: Progress, what: str
+) -> Path:
+    """The folder that `build` filled for this key. A half-built one is never reused."""
+    digest = hashlib.sha256(repr((key, sys.version, sys.base_prefix)).encode()).hexdigest()
+    folder = cache_dir() / kind / digest[:16]
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "complete").exists():
+            progress.note(f"Installing {what} (once)")
+            shutil.rmtree(folder, ignore_errors=True)
+            build(folder)
+            (folder / "complete").touch()
+    return folder
+
+
+def create(
+    prefix: Path,
+    requirements: Sequence[str],
+    what: str,
+    *,
+    pins: Sequence[str] = (),
+    options: Sequence[str] = (),
+) -> None:
+    uv = find_uv_bin()
+    # Run from the cache, so that uv reads no configuration from the user's project.
+    run_helper([uv, "venv", "--python", sys.executable, prefix], "make a venv", prefix.parent)
+    if requirements:
+        (prefix / "requirements.txt").write_text("\n".join(requirements))
+        (prefix / "pins.txt").write_text("\n".join(pins))
+        install = [uv, "pip", "install", "--quiet", "--python=bin/python", *options]
+        run_helper(
+            [*install, "--requirement=requirements.txt", "--constraint=pins.txt"],
+            f"install {what}. Check the name, the version and the network",
+            prefix,
+        )
+
+
+def site_packages(prefix: Path) -> Path:
+    return next(prefix.glob("lib/python*/site-packages"))
+
+
+def installed(search_path: Sequence[Path]) -> list[str]:
+    found = metadata.distributions(path=[str(folder) for folder in search_path])
+    return sorted({f"{package.name}=={package.version}" for package in found}, key=str.lower)
+
+
+def describe(python: Path) -> Interpreter:
+    """Four checkers carry on, and exit 0, without a working interpreter. So we try it first."""
+    purpose = f"run the interpreter {python}. Repair it, or give another with --python"
+    answer = run_helper([python, "-I", "-B", "-c", _DESCRIBE], purpose)
+    try:
+        executable, (major, minor), search_path = json.loads(answer.splitlines()[-1])
+    except (ValueError, IndexError):
+        raise TypebenchError(f"{python} is not a Python interpreter. Give one.") from None
+    return Interpreter(Path(executable), f"{major}.{minor}", tuple(map(Path, search_path)))

@@ -1,0 +1,95 @@
+"""Scales and groupings for the site's charts, which the templates draw as SVG."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from typebench.contracts.models import Estimate, RunResult
+from typebench.present.text import Comparison
+
+_MOST_TICKS = 5
+Point = tuple[RunResult, int, float]
+
+
+@dataclass(frozen=True)
+class LogScale:
+    """Maps values to percentages, so that equal ratios are equal distances."""
+
+    low: float
+    high: float
+
+    def __call__(self, value: float) -> float:
+        share = math.log(value / self.low) / math.log(self.high / self.low)
+        return round(100 * min(1, max(0, share)), 2)
+
+    @property
+    def ticks(self) -> list[float]:
+        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
+        found: list[float] = []
+        for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+            values = [step * 10.0**power for power in powers for step in steps]
+            found = [value for value in values if 4 < self(value) < 96]
+            if len(found) <= _MOST_TICKS:
+                break
+        return found
+
+
+def scale(values: Iterable[float]) -> LogScale:
+    ordered = sorted(values) or [1.0]
+    padding = max(1.3, (ordered[-1] / ordered[0]) ** 0.08)
+    return LogScale(ordered[0] / padding, ordered[-1] * padding)
+
+
+def _extent(estimate: Estimate) -> tuple[float, ...]:
+    return estimate.interval or (estimate.value,)
+
+
+def ratio_scale(runs: Sequence[RunResult]) -> LogScale:
+    return scale(value for run in runs if run.ratio for value in _extent(run.ratio))
+
+
+def sample_scale(runs: Sequence[RunResult]) -> LogScale:
+    return scale(sample.wall_s for run in runs for sample in run.samples)
+
+
+def time_scale(runs: Sequence[RunResult]) -> LogScale:
+    return scale(value for run in runs if run.timing for value in _extent(run.timing.wall_s))
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The latest comparison of each project, on one machine under one set of conditions."""
+
+    comparisons: list[Comparison]
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({run.label for c in self.comparisons for run in c.runs})
+
+    def series(self, quantity: str) -> dict[str, list[Point]]:
+        """For each checker, the run, the lines and the seconds or MiB, by project size."""
+        found: dict[str, list[Point]] = {}
+        for run in (run for comparison in self.comparisons for run in comparison.runs):
+            if not (run.timing and run.project_info and run.project_info.lines):
+                continue
+            mebibytes = run.memory.peak_bytes / 2**20 if run.memory else 0
+            if value := run.timing.wall_s.value if quantity == "time" else mebibytes:
+                found.setdefault(run.label, []).append((run, run.project_info.lines, value))
+        return {
+            label: sorted(points, key=lambda point: point[1])
+            for label, points in sorted(found.items())
+        }
+
+
+def panels(comparisons: Sequence[Comparison]) -> list[Panel]:
+    """Expects the comparisons in date order within each project."""
+    groups: dict[object, dict[str, Comparison]] = {}
+    for comparison in comparisons:
+        first = comparison.first
+        key = (first.environment.machine_id, first.scenario, first.thread_mode, first.cores)
+        groups.setdefault(key, {})[first.project] = comparison
+    return [Panel(list(latest.values())) for latest in groups.values() if len(latest) > 1]
+
+
+def highest_first(series: dict[str, list[Point]]) -> list[list[Point]]:
+    return sorted(series.values(), key=lambda points: -points[-1][2])

@@ -1,0 +1,89 @@
+"""One checker's history on one project, cut wherever seconds stop being comparable."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.version import InvalidVersion, Version
+
+from typebench.contracts.models import Estimate, RunResult
+from typebench.contracts.taxonomy import ThreadMode
+from typebench.present.text import Comparison
+from typebench.stats.ranking import paired_ratio
+
+CALIBRATION_TOLERANCE = 1.15
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Runs whose seconds share a scale, and what ended the stretch before."""
+
+    change: str
+    runs: list[RunResult]
+    ratios: list[Estimate | None]
+
+
+@dataclass(frozen=True)
+class Trend:
+    title: str
+    # A checker that ran in the same rounds every time. Ratios to it survive a change of machine.
+    anchor: str | None
+    stretches: list[Stretch]
+
+
+def calibration_s(run: RunResult) -> float | None:
+    """The fastest run is the one that other work disturbed least."""
+    return min(run.calibration_s, default=None)
+
+
+def _version(run: RunResult) -> Version:
+    try:
+        return Version(run.tool_version)
+    except InvalidVersion:
+        return Version("0")
+
+
+def _change(stretch: Stretch, run: RunResult) -> str:
+    last = stretch.runs[-1]
+    if last.environment.machine_id != run.environment.machine_id:
+        return "The machine changed"
+    if (
+        last.project_info
+        and run.project_info
+        and last.project_info.digest != run.project_info.digest
+    ):
+        return "The project's sources changed"
+    before = list(filter(None, map(calibration_s, stretch.runs)))
+    if before and (now := calibration_s(run)):
+        shift = now / statistics.median(before)
+        if max(shift, 1 / shift) > CALIBRATION_TOLERANCE:
+            return f"The machine's speed changed (calibration time {shift - 1:+.0%})"
+    return ""
+
+
+def _trend(history: list[tuple[Comparison, RunResult]]) -> Trend:
+    history.sort(key=lambda entry: (entry[0].first.started, _version(entry[1])))
+    timed = [{run.label: run for run in c.runs if run.timing} for c, _ in history]
+    anchor = min(set(timed[0]).intersection(*timed), default=None)
+    stretches: list[Stretch] = []
+    for (_, run), rivals in zip(history, timed, strict=True):
+        change = _change(stretches[-1], run) if stretches else ""
+        if change or not stretches:
+            stretches.append(Stretch(change, [], []))
+        stretches[-1].runs.append(run)
+        stretches[-1].ratios.append(
+            paired_ratio(run, rivals[anchor]) if anchor and run.timing else None
+        )
+    comparison, run = history[0]
+    return Trend(f"{run.tool} on {comparison.title}", anchor, stretches)
+
+
+def trends(comparisons: Sequence[Comparison]) -> list[Trend]:
+    histories: dict[tuple[str, ...], list[tuple[Comparison, RunResult]]] = {}
+    for comparison in comparisons:
+        for run in comparison.runs:
+            if run.offered:
+                pinned = run.cores if run.thread_mode is ThreadMode.PINNED else 0
+                key = (run.tool, run.project, run.scenario, str(pinned))
+                histories.setdefault(key, []).append((comparison, run))
+    return [_trend(history) for _, history in sorted(histories.items()) if len(history) > 1]

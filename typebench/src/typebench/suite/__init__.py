@@ -1,0 +1,1 @@
+"""Whole measurements: comparisons, suites and the regression gate."""

@@ -1,0 +1,215 @@
+"""Runs a plan: every project, thread mode and scenario, saving after every round."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import product
+from pathlib import Path
+
+from typebench.adapters.base import Adapter
+from typebench.contracts.config import Project
+from typebench.contracts.errors import TypebenchError
+from typebench.contracts.models import ProjectInfo, Results, RunResult
+from typebench.contracts.progress import SILENT, Progress
+from typebench.contracts.runconfig import Plan, ProjectSpec
+from typebench.contracts.storage import load_results, require_writable, save
+from typebench.contracts.taxonomy import FailurePhase, ResultClass
+from typebench.corpus.projects import check_exists, prepare
+from typebench.engine.calibration import calibrate
+from typebench.engine.collector import (
+    blank_result,
+    collect,
+    conditions_for,
+    contenders,
+    record_failure,
+)
+from typebench.engine.env import describe_machine
+from typebench.engine.trial import Conditions
+from typebench.provision.checkers import CheckerSpec, install, parse_spec
+from typebench.provision.environments import cache_dir
+from typebench.stats.ranking import rank
+from typebench.suite.plans import load_plan, projects_in, with_versions
+
+
+def describe_choice(name: str, info: ProjectInfo) -> str:
+    return "\n  ".join(
+        [
+            f"{name} ({info.origin})",
+            f"Sources: {', '.join(info.sources)} ({info.files:,} files, {info.lines:,} lines)",
+            f"Environment: {info.environment} ({len(info.packages)} packages)",
+            f"Target: Python {info.python_version} on {info.platform}",
+            *info.notes,
+        ]
+    )
+
+
+def labels_for(specs: Sequence[CheckerSpec]) -> list[str]:
+    """`ty 1.5.0`, with the path added where two builds share a version."""
+    plain = [f"{spec.tool} {spec.version}" for spec in specs]
+    counts = Counter(plain)
+    return [
+        f"{label} ({spec.file})" if counts[label] > 1 and spec.file else label
+        for label, spec in zip(plain, specs, strict=True)
+    ]
+
+
+@dataclass
+class Runner:
+    results: Results
+    output: Path | None
+    progress: Progress
+    # A suite records a project that cannot be set up and moves on. A comparison stops.
+    is_suite: bool
+    # Runs whose installed versions and sources are to be reproduced.
+    model: Sequence[RunResult] = ()
+
+    def __post_init__(self) -> None:
+        self._specs = [parse_spec(text) for text in self.results.plan.tools]
+        self._adapters: dict[CheckerSpec, Adapter | TypebenchError] = {}
+
+    def run(self) -> Results:
+        plan = self.results.plan
+        projects = projects_in(plan, self.results.shard)
+        cells = [
+            conditions_for(plan, mode, scenario)
+            for mode, scenario in product(plan.thread_modes, plan.scenarios)
+        ]
+        for spec in projects:
+            check_exists(spec)
+        if self.output:
+            require_writable(self.output)
+        for number, spec in enumerate(projects, 1):
+            if due := [cell for cell in cells if not self._is_finished(spec, cell)]:
+                if len(projects) > 1:
+                    self.progress.note(f"Project {number} of {len(projects)}")
+                self._run_project(spec, due)
+        self.results.complete = True
+        self._save()
+        return self.results
+
+    def _save(self) -> None:
+        if self.output:
+            save(self.results, self.output)
+
+    def _records(self, spec: ProjectSpec, cell: Conditions) -> list[RunResult]:
+        return [
+            run
+            for run in self.results.runs
+            if (run.project, run.scenario, run.thread_mode)
+            == (spec.name, cell.scenario, cell.thread_mode)
+        ]
+
+    def _is_finished(self, spec: ProjectSpec, cell: Conditions) -> bool:
+        records = self._records(spec, cell)
+        return bool(records) and all(run.complete for run in records)
+
+    def _prepare(self, spec: ProjectSpec) -> Project | TypebenchError:
+        model = next((r.project_info for r in self.model if r.project == spec.name), None)
+        try:
+            project = prepare(spec, self.progress, model.packages if model else ())
+        except TypebenchError as error:
+            if not self.is_suite:
+                raise
+            self.progress.note(str(error))
+            return error
+        begun = [run for run in self.results.runs if run.project == spec.name]
+        now = (project.info.digest, project.info.packages)
+        for info in (model, *(run.project_info for run in begun)):
+            if info and (info.digest, info.packages) != now:
+                raise TypebenchError(
+                    f"The sources or packages of {spec.name} have changed since they were "
+                    "measured. Restore them, or start a new measurement with another --output."
+                )
+        if any(run.environment.machine_id != describe_machine().machine_id for run in begun):
+            raise TypebenchError(
+                f"{spec.name} was begun on another machine, and seconds from two machines cannot "
+                "be mixed. Finish it there, or start again with another --output."
+            )
+        self.progress.note(describe_choice(spec.name, project.info))
+        return project
+
+    def _install(self, spec: CheckerSpec) -> Adapter | TypebenchError:
+        if spec not in self._adapters:
+            pins = next((run.tool_packages for run in self.model if run.spec == str(spec)), ())
+            try:
+                self._adapters[spec] = install(spec, self.progress, pins)
+            except TypebenchError as error:
+                self._adapters[spec] = error
+        return self._adapters[spec]
+
+    def _run_project(self, spec: ProjectSpec, cells: list[Conditions]) -> None:
+        project = self._prepare(spec)
+        adapters = [self._install(checker) for checker in self._specs]
+        calibration = calibrate() if self.is_suite else []
+        for cell in cells:
+            if not (records := self._records(spec, cell)):
+                for checker, label in zip(self._specs, labels_for(self._specs), strict=True):
+                    record = blank_result(
+                        checker.tool, checker.version, str(checker), spec.name, cell
+                    )
+                    record.label, record.calibration_s = label, calibration
+                    records.append(record)
+                self.results.runs += records
+            entries: list[tuple[Adapter, Project, RunResult]] = []
+            for adapter, record in zip(adapters, records, strict=True):
+                if isinstance(adapter, Adapter) and isinstance(project, Project):
+                    if record.tool_packages not in ([], list(adapter.installation.packages)):
+                        raise TypebenchError(
+                            f"{record.label} has changed since this suite began. Restore it, or "
+                            "start again with another --output."
+                        )
+                    entries.append((adapter, project, record))
+                elif not record.complete:
+                    cause = str(project if isinstance(project, TypebenchError) else adapter)
+                    record_failure(record, ResultClass.FAILED_ENV, FailurePhase.INSTALL, cause)
+            try:
+                with contenders(entries, cell) as field:
+                    collect(field, self.results.plan, self.progress, self._save)
+            finally:
+                rank(records)
+                self._save()
+
+
+def default_output() -> Path:
+    """In the cache, because the working folder may be the user's project."""
+    folder = cache_dir() / "results"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
+
+
+def compare(plan: Plan, output: Path | None = None, progress: Progress = SILENT) -> Results:
+    """Measure afresh. After Ctrl-C, `output` holds what had finished."""
+    return Runner(Results(plan=with_versions(plan)), output, progress, is_suite=False).run()
+
+
+def run_suite(
+    plan: Plan,
+    output: Path,
+    shard: tuple[int, int] | None = None,
+    progress: Progress = SILENT,
+    model: Sequence[RunResult] = (),
+) -> Results:
+    """Carry on from `output` if it exists. `model` is an earlier run to reproduce."""
+    results = Results(plan=with_versions(plan), shard=shard)
+    if output.exists():
+        earlier = load_results(output)
+        if (earlier.plan, earlier.shard) != (results.plan, shard):
+            raise TypebenchError(
+                f"{output} holds a different suite or shard. Pick another --output."
+            )
+        results = earlier
+        progress.note(f"{output} is complete." if earlier.complete else f"Resuming {output}")
+    return Runner(results, output, progress, is_suite=True, model=model).run()
+
+
+def run_file(
+    file: Path, output: Path, shard: tuple[int, int] | None = None, progress: Progress = SILENT
+) -> Results:
+    """Run a suite file, or measure again what a results file (.json) holds."""
+    if file.suffix.lower() != ".json":
+        return run_suite(load_plan(file), output, shard, progress)
+    earlier = load_results(file)
+    if file.resolve() == output.resolve() and earlier.complete:
+        raise TypebenchError(f"{file} is the measurement to repeat. Pick another --output.")
+    return run_suite(earlier.plan, output, shard or earlier.shard, progress, earlier.runs)

@@ -1,0 +1,57 @@
+"""The manual's examples, run on a small project with fewer rounds."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from typebench.adapters import ADAPTERS
+from typebench.corpus.catalog import CORPUS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", ["compare.md", "ab.md", "suite.md"])
+def test_documented_commands_run(page, cli, small, monkeypatch):
+    monkeypatch.chdir(small)
+    monkeypatch.setattr("typebench.suite.runner.calibrate", lambda: [0.1])
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        subprocess.run([*git, *command], check=True)
+    for suite in blocks(page, "toml"):
+        Path("suite.toml").write_text(
+            suite.replace("runs = 5", "runs = 1\nwarmup = 0\nmemory_runs = 0")
+        )
+    commands = "".join(blocks(page, "sh")).replace("--budget 60", "--budget 0.01").splitlines()
+    assert commands
+    for command in commands:
+        result = cli(*shlex.split(command)[1:])
+        assert result.exit_code == 0, result.output
+
+
+def test_documented_python_runs(small, monkeypatch, capsys):
+    monkeypatch.chdir(small)
+    exec(blocks("api.md", "python")[0], {})
+    assert "ty 1.5.0 clean" in capsys.readouterr().out
+    assert (small / "site/index.html").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_documented_versions_are_the_recorded_ones():
+    text = (ROOT / "docs/compare.md").read_text()
+    assert all(f"{name} {tool.recorded_version}" in text for name, tool in ADAPTERS.items())
+    for name, project in CORPUS.items():
+        assert f"| `{name}` | {project.release.partition('==')[2]} |" in text
