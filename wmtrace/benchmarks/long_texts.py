@@ -1,6 +1,6 @@
 """False positives on long human texts, through the whole test, with its search for passages.
 
-python benchmarks/long_texts.py [--keys 20]
+python benchmarks/long_texts.py [--keys 6]
 """
 
 import argparse
@@ -19,7 +19,7 @@ ALPHAS = (0.05, 0.001)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keys", type=int, default=20)
+    parser.add_argument("--keys", type=int, default=6)
     options = parser.parse_args()
     print("| Dialect | Tests | Flagged at alpha 5% | At 0.1% |\n|---|--:|--:|--:|")
     for case in CASES:

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import wmtrace
-from wmtrace.detectors.scoring import score_tokens
+from wmtrace.detectors.passages import find_passages
+from wmtrace.detectors.scoring import Scored, score_tokens
+from wmtrace.detectors.significance import Standard
 from wmtrace.detectors.windows import unusual_windows
 from wmtrace.tokens.words import WORDS
 
@@ -65,6 +67,17 @@ def test_several_passages_stay_apart(gap, keyed):
     spans = keyed(text, TOY).result["spans"]
     assert len(spans) == 3
     assert min(overlap(span, *truth) for span, truth in zip(spans, truths, strict=True)) > 0.8
+
+
+def test_many_passages_of_unequal_strength_are_all_found():
+    key = wmtrace.Keyring({"k": GUMBEL})["k"]
+    scores = np.random.default_rng(0).exponential(size=(60, 1000))
+    scores[:, 400:600] *= np.resize([4.0, 2.0, 2.2], (60, 1))
+    scored = Scored(scores.ravel(), np.full(60_000, -1), np.ones(60_000, dtype=bool))
+    standard = Standard(key, 1, 1e-4)
+    found = find_passages(scored, standard.test(*scored.usable_sum(), 2), standard)
+    assert [(start + stop) // 2000 for (start, stop), _ in found] == list(range(60))
+    assert np.mean([stop - start for (start, stop), _ in found]) == pytest.approx(200, abs=15)
 
 
 @pytest.mark.parametrize("length", [60, 250, 3000])

@@ -50,7 +50,7 @@ class Boundaries:
         pending = [stretch]
         while pending:
             start, stop = whole = pending.pop()
-            first, last = _steepest_rise(-self._walk(whole, whole))
+            first, last = _steepest_rise(self._walk(whole, whole, sign=-1))
             gap = start + first, start + last
             if last - first >= _SHORTEST_GAP and self._is_better_without(whole, gap):
                 sides = (gap[1], stop), (start, gap[0])
@@ -65,17 +65,17 @@ class Boundaries:
         return bool(without - with_gap > math.log(whole[1] - whole[0]))
 
     def _sums(self, stretch: Stretch) -> tuple[float, int]:
-        fresh = self._scores[slice(*stretch)][self._fresh[slice(*stretch)]]
-        return float(fresh.sum()), len(fresh)
+        fresh = self._fresh[slice(*stretch)]
+        return float(self._scores[slice(*stretch)].sum(where=fresh)), int(np.count_nonzero(fresh))
 
-    def _walk(self, stretch: Stretch, passage: Stretch) -> Floats:
+    def _walk(self, stretch: Stretch, passage: Stretch, sign: int = 1) -> Floats:
         """Running log-likelihood ratio over `stretch`, for a mark as strong as `passage`'s."""
         total, count = self._sums(passage)
         null = self._null
         tilt = null.tilt(np.array((total + _PRIOR_TOKENS * null.mean) / (count + _PRIOR_TOKENS)))
         walk = np.zeros(stretch[1] - stretch[0] + 1)
-        steps = np.multiply(self._scores[slice(*stretch)], tilt, out=walk[1:])
-        steps -= null.log_mgf(tilt)
+        steps = np.multiply(self._scores[slice(*stretch)], sign * tilt, out=walk[1:])
+        steps -= sign * null.log_mgf(tilt)
         np.multiply(steps, _LOOP_WEIGHT, out=steps, where=self._looping[slice(*stretch)])
         return walk.cumsum(out=walk)
 

@@ -1,10 +1,13 @@
 """From significant windows to passages."""
 
 from bisect import bisect, insort
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from wmtrace.core.arrays import Floats
 from wmtrace.detectors.boundaries import Boundaries, Stretch
 from wmtrace.detectors.scoring import Scored
 from wmtrace.detectors.significance import Standard, Test
@@ -12,6 +15,7 @@ from wmtrace.detectors.windows import Windows, unusual_windows
 
 # The exact tail is below its large-deviation estimate, but by less than this in ln.
 _ESTIMATE_SLACK = 6.0
+_BATCH = 4096
 
 
 class Passage(NamedTuple):
@@ -53,17 +57,28 @@ def _search(windows: Windows, scored: Scored, standard: Standard) -> list[Passag
 
     taken: list[Stretch] = [(0, 0), (len(scored.scores), len(scored.scores))]
     passages: list[Passage] = []
-    waiting = np.arange(len(promise))
-    while len(waiting):
-        index = waiting[promise[waiting].argmax()]
+    for index, free in _untaken(windows, promise, taken):
         if not standard.is_met_by(strongest := test(index)):
             break
-        stretch = int(windows.starts[index]), int(windows.stops[index])
-        after = bisect(taken, stretch)
-        start, stop = boundaries.fit(stretch, (taken[after - 1][1], taken[after][0]))
-        found = [each for piece in boundaries.split((start, stop)) for each in vouched(piece)]
-        passages += found or [Passage((start, stop), strongest)]
-        insort(taken, (start, stop))
-        clear = (windows.stops[waiting] <= start) | (windows.starts[waiting] >= stop)
-        waiting = waiting[clear & (waiting != index)]
+        region = boundaries.fit((int(windows.starts[index]), int(windows.stops[index])), free)
+        found = [each for piece in boundaries.split(region) for each in vouched(piece)]
+        # Only the pieces are taken: a gap between them may still hold a weaker passage.
+        for passage in found or [Passage(region, strongest)]:
+            passages.append(passage)
+            insort(taken, passage.stretch)
     return passages
+
+
+def _untaken(
+    windows: Windows, promise: Floats, taken: list[Stretch]
+) -> Iterator[tuple[int, Stretch]]:
+    """Strongest first, each window that overlaps nothing taken so far, and the room around it."""
+    order = (-promise).argsort(kind="stable")
+    for batch in np.array_split(order, len(order) // _BATCH + 1):
+        # Nearly all overlap a passage from an earlier batch, and can be dropped together.
+        edges = np.array(taken)
+        after = edges[:, 1].searchsorted(windows.starts[batch], side="right")
+        for index in batch[edges[after, 0] >= windows.stops[batch]].tolist():
+            after = bisect(taken, windows.starts[index], key=itemgetter(1))
+            if taken[after][0] >= windows.stops[index]:
+                yield index, (taken[after - 1][1], taken[after][0])

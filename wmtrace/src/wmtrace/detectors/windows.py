@@ -23,6 +23,8 @@ _BLOCK = 8
 _NEARBY = 512
 # No window below this z-score can be significant once its price is paid.
 _LEAST_Z = 3.0
+# Only millions of marked tokens give more, and then a sample of them finds the same passages.
+_MOST_OF_ONE_LENGTH = 60_000
 
 
 class Windows(NamedTuple):
@@ -74,6 +76,7 @@ def unusual_windows(scored: Scored, null: Null) -> list[Windows]:
         totals, counts = sums[:, length::stride][:, :places] - sums[:, ::stride][:, :places]
         unusual = (totals > counts * mean + np.sqrt(counts * least_squared)).nonzero()[0]
         if len(unusual):
+            unusual = unusual[:: 1 + len(unusual) // _MOST_OF_ONE_LENGTH]
             starts = unusual * (stride * _BLOCK)
             stops = np.minimum(starts + length * _BLOCK, size)
             prices = np.full(len(unusual), 2.0 * len(lengths) * places)
