@@ -24,7 +24,7 @@ def measure(folder, tools, scenario, memory_runs=0):
 def test_language_server_reports_an_edit(tool, small):
     run = measure(small, [tool], "lsp-edit")[tool]
     assert run.result_class == "diagnostics", run.error_detail
-    assert (run.proof.reported, run.proof.problems) == (1, [])
+    assert (run.proof.reported, run.proof.problems) == (12, [])
     assert run.delivery in ("push", "pull")
     assert run.timing.lines_per_s is None
 

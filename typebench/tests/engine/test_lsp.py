@@ -7,11 +7,15 @@ from typebench.adapters.ty import TyAdapter
 from typebench.contracts.runconfig import ProjectSpec, Settings
 from typebench.contracts.taxonomy import Scenario, ThreadMode
 from typebench.corpus.projects import prepare
+from typebench.engine import editor_trial
 from typebench.engine.collector import run_single
+from typebench.engine.lsp import Server
 
 # Answers each edit at once with the previous diagnostics, and with the right ones after 0.2 s.
 SERVER = """
-import json, sys, time
+import json, os, sys, time
+if sys.argv[1] == "check":
+    os.execv(TY, sys.argv)
 def send(**message):
     body = json.dumps(message).encode()
     header = b"Content-Length: %d\\r\\nContent-Type: x\\r\\n\\r\\n" % len(body)
@@ -42,16 +46,16 @@ while header := sys.stdin.buffer.readline():
 
 
 @pytest.fixture
-def measure(script, small):
-    def run(mode, timeout=60):
-        server = script("server", f"MODE = {mode!r}{SERVER}")
+def measure(script, small, checker):
+    def run(mode):
+        server = script("server", f"MODE, TY = {mode!r}, {checker('ty').program()!r}{SERVER}")
         return run_single(
             TyAdapter(Installation("ty", "0", executable=server)),
             "small",
             ThreadMode.ALL_CORES,
             warmup=0,
             runs=1,
-            timeout=timeout,
+            timeout=120,
             prepared=prepare(ProjectSpec(name="small", path=str(small))),
             scenario=Scenario.LSP_EDIT,
             settings=Settings(memory_runs=0),
@@ -67,8 +71,9 @@ def test_clock_runs_past_stale_diagnostics(measure, mode):
     assert result.timing.wall_s.value >= 0.2
 
 
-def test_server_that_never_reports_the_plant_times_out(measure):
-    result = measure("lazy", timeout=0.5)
+def test_server_that_never_reports_the_plant_times_out(measure, monkeypatch):
+    monkeypatch.setattr(editor_trial, "Server", lambda *a, **k: Server(*a, **k | {"timeout": 0.5}))
+    result = measure("lazy")
     assert (result.result_class, result.timing) == ("failed{timeout}", None)
 
 
@@ -76,3 +81,8 @@ def test_server_that_dies_is_a_crash_with_its_last_words(measure):
     result = measure("dies")
     assert result.result_class == "failed{crash}"
     assert "out of cheese" in result.error_detail
+
+
+def test_a_broken_environment_outside_the_open_file_is_caught(measure, small):
+    (small / "shop/cart.py").write_text("import absent_library\nimport shop.prices\n")
+    assert "broken environment" in measure("push").error_detail

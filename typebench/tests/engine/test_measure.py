@@ -77,3 +77,9 @@ def test_cgroup_oom_kill_is_reported(hierarchy):
 def test_cgroup_without_a_memory_controller_falls_back_to_sampling(hierarchy):
     (hierarchy / "cgroup.subtree_control").write_text("cpu\n")
     assert measure.run_for_memory(["true"], 60)[1].method == measure.sampling_method()
+
+
+def test_cgroup_that_cannot_be_joined_falls_back_to_sampling(hierarchy):
+    (hierarchy / "typebench-0/cgroup.procs").mkdir()
+    raw, peak = measure.run_for_memory(["true"], 60)
+    assert (raw.exit_code, peak.method) == (0, measure.sampling_method())

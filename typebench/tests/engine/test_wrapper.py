@@ -77,6 +77,11 @@ def test_run_command_timeout_kills_the_whole_group(tmp_path, wait_until, is_runn
     wait_until(lambda: not is_running(int(child.read_text())))
 
 
+def test_run_command_works_again_after_a_timeout():
+    assert run_command(["sleep", "300"], timeout=0.001).timed_out
+    assert run_command(["echo", "next"], timeout=60).stdout == "next\n"
+
+
 @posix_only
 def test_run_command_kills_stragglers_after_a_normal_exit(tmp_path, wait_until, is_running):
     child = tmp_path / "child"
@@ -128,7 +133,8 @@ def test_pinning_is_claimed_only_when_it_happened():
 
 def test_peak_memory_floor_does_not_follow_the_harness():
     ballast = b"x" * (200 << 20)
-    assert run_command(["true"], 60).largest_process_bytes < len(ballast) / 5
+    raw = run_command(["true"], 60, watch=lambda _: None)
+    assert raw.largest_process_bytes < len(ballast) / 5
 
 
 @pytest.mark.parametrize("module", ["wrapper", "measure", "calibration"])

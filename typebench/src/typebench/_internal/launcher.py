@@ -1,8 +1,8 @@
-"""Starts one command, blocks in wait4, and writes what it measured to standard output.
+"""Starts each requested command, blocks in wait4, and reports what it measured.
 
 It runs as `python -I -S` and imports almost nothing, because a child's peak memory can never
 read lower than that of the process that started it. The deadline is the parent's business:
-closing our standard input, or dying, kills the command's whole process group.
+closing the lifeline, or dying, kills the command's whole process group.
 """
 
 import _thread
@@ -14,12 +14,23 @@ import time
 SIGKILL, SIGPIPE, SIGXFSZ = 9, 13, 25
 PR_SET_CHILD_SUBREAPER = 36
 
+group = 0
+abandoned = False
 
-def kill_group(group: int) -> None:
-    try:  # noqa: SIM105 (contextlib is a large import)
-        os.killpg(group, SIGKILL)
+
+def kill_group() -> None:
+    try:
+        if target := group:
+            os.killpg(target, SIGKILL)
     except OSError:
         pass
+
+
+def watch(lifeline: int) -> None:
+    global abandoned
+    os.read(lifeline, 1)
+    abandoned = True
+    kill_group()
 
 
 def pin(cpus: list[int]) -> tuple[int, ...] | None:
@@ -39,38 +50,29 @@ def adopt_orphans() -> None:
 
 
 def measure(argv: list[str], env: dict[str, str], stdout: str, stderr: str) -> dict[str, object]:
+    global group
     streams = [os.open(os.devnull, os.O_RDONLY)]
     streams += [os.open(path, os.O_WRONLY | os.O_CREAT) for path in (stdout, stderr)]
     actions = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)]
-    pid = 0
-    watching, spawned = _thread.allocate_lock(), _thread.allocate_lock()
-
-    def kill_when_abandoned() -> None:
-        watching.release()
-        os.read(0, 1)
-        spawned.acquire()
-        kill_group(pid)
-
-    watching.acquire()
-    spawned.acquire()
-    _thread.start_new_thread(kill_when_abandoned, ())
-    watching.acquire()
 
     start = time.perf_counter()
-    pid = os.posix_spawnp(
+    group = os.posix_spawnp(
         argv[0], argv, env, file_actions=actions, setpgroup=0, setsigdef=(SIGPIPE, SIGXFSZ)
     )
-    spawned.release()
-    _, status, usage = os.wait4(pid, 0)
+    if abandoned:
+        kill_group()
+    _, status, usage = os.wait4(group, 0)
     wall_s = time.perf_counter() - start
 
-    kill_group(pid)
+    kill_group()
     usages = [usage]
     try:
         while True:
-            usages.append(os.wait4(-pid, 0)[2])
+            usages.append(os.wait4(-group, 0)[2])
     except ChildProcessError:
-        pass
+        group = 0
+    for stream in streams:
+        os.close(stream)
     unit = 1 if sys.platform == "darwin" else 1024
     return {
         "exit_code": os.waitstatus_to_exitcode(status),
@@ -80,22 +82,27 @@ def measure(argv: list[str], env: dict[str, str], stdout: str, stderr: str) -> d
     }
 
 
-def main() -> None:
-    with open(sys.argv[1], "rb") as file:
-        argv, env, cwd, cpus, cgroup, stdout, stderr = marshal.load(file)
-    adopt_orphans()
-    try:
-        os.chdir(cwd)
-        if cgroup:
-            with open(f"{cgroup}/cgroup.procs", "w") as members:
-                members.write(str(os.getpid()))
-        pinned_cpus = pin(cpus) if cpus else None
-        report = measure(argv, env, stdout, stderr) | {"pinned_cpus": pinned_cpus}
-    except OSError as error:
-        report = {"error": str(error)}
-    os.write(1, marshal.dumps(report))
-    os._exit(0)
+def serve() -> None:
+    while sys.stdin.buffer.peek(1):
+        argv, env, cwd, cpus, cgroup, stdout, stderr = marshal.load(sys.stdin.buffer)
+        try:
+            os.chdir(cwd)
+            if cgroup:
+                with open(f"{cgroup}/cgroup.procs", "w") as members:
+                    members.write(str(os.getpid()))
+            pinned_cpus = pin(cpus) if cpus else None
+            report = measure(argv, env, stdout, stderr) | {"pinned_cpus": pinned_cpus}
+        except OSError as error:
+            report = {"error": str(error)}
+        os.write(1, marshal.dumps(report))
 
 
 if __name__ == "__main__":
-    main()
+    os.set_inheritable(int(sys.argv[1]), False)
+    _thread.start_new_thread(watch, (int(sys.argv[1]),))
+    adopt_orphans()
+    try:  # noqa: SIM105 (contextlib is a large import)
+        serve()
+    except BrokenPipeError:
+        pass
+    os._exit(0)

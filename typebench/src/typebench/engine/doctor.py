@@ -25,15 +25,11 @@ class Capability:
     detail: str
 
 
-def is_busy(load_average: float, cores: int) -> bool:
-    return load_average > max(1, cores / 2)
-
-
 def examine() -> list[Capability]:
     machine = describe_machine()
     trial = run_command([sys.executable, "-I", "-S", "-c", ""], 60, cpus=usable_cpus()[-1:])
     method = memory_method()
-    quiet = not is_busy(machine.load_average, machine.cores)
+    quiet = machine.load_average < machine.cores / 2
 
     def either(name: str, available: object, yes: str, no: str) -> Capability:
         return Capability(name, bool(available), yes if available else no)

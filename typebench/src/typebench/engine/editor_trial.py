@@ -7,6 +7,7 @@ from importlib.util import decode_source
 
 from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
+from typebench.engine.command_trial import CommandTrial
 from typebench.engine.lsp import Server
 from typebench.engine.measure import TreeSampler
 from typebench.engine.proof import judge
@@ -18,7 +19,15 @@ class EditorTrial(Trial):
         return self.adapter.server_command(self.config)
 
     def probe(self) -> Observation:
-        return self._session()
+        """A server shows one file, so the command line vouches for the rest of the project."""
+        command_line = CommandTrial(self.adapter, self.project, self.conditions, self.scratch)
+        whole = command_line.probe()
+        if not whole.proof or whole.proof.problems:
+            return whole
+        self.stage(self.project.files)
+        seen = self._session()
+        whole.proof.problems += seen.proof.problems if seen.proof else ()
+        return replace(seen, proof=whole.proof)
 
     def time(self, timer: Timer) -> Observation:
         return self._session()

@@ -52,8 +52,10 @@ def run_for_memory(argv: Sequence[str], timeout: float, **place: Any) -> tuple[R
     with cgroup.temporary() as group:
         if group:
             raw = run_command(argv, timeout, cgroup=group, **place)
-            peak = Peak(cgroup.peak_bytes(group), MemoryMethod.CGROUP)
-            return replace(raw, oom=cgroup.saw_oom_kill(group)), peak
+            # The kernel may yet refuse to let us join, which is no fault of the checker's.
+            if not raw.env_error:
+                peak = Peak(cgroup.peak_bytes(group), MemoryMethod.CGROUP)
+                return replace(raw, oom=cgroup.saw_oom_kill(group)), peak
     sampler = TreeSampler(with_root=False)
     raw = run_command(argv, timeout, watch=sampler, **place)
     # The kernel's high-water mark for the largest process catches a spike between samples.

@@ -1,13 +1,14 @@
 """Runs one command through the launcher. Standard library only, like the launcher itself."""
 
+import atexit
 import marshal
+import os
 import select
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from os import environ
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,38 @@ __all__ = ["WATCH_INTERVAL_S", "RawRun", "classify_default", "run_command"]
 
 WATCH_INTERVAL_S = 0.005
 _LAUNCHER = Path(__file__).parents[1] / "_internal" / "launcher.py"
+
+
+class _Launcher:
+    def __init__(self) -> None:
+        theirs, ours = os.pipe()
+        self.lifeline = os.fdopen(ours, "wb")
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-S", _LAUNCHER, str(theirs)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[theirs],
+            start_new_session=True,
+        )
+        os.close(theirs)
+        assert self.process.stdin and self.process.stdout
+        self.requests, self.reports = self.process.stdin, self.process.stdout
+
+    def close(self) -> None:
+        """Returns once whatever it was running is dead."""
+        self.lifeline.close()
+        self.process.communicate()
+
+
+# Starting a launcher takes longer than a fast checker's whole run, so idle ones are kept. They
+# are kept by CPU set, because a launcher stays pinned.
+_idle: dict[tuple[int, ...], _Launcher] = {}
+
+
+@atexit.register
+def _close_idle() -> None:
+    while _idle:
+        _idle.popitem()[1].close()
 
 
 def run_command(
@@ -33,14 +66,21 @@ def run_command(
 
     `watch` is called every few milliseconds with the launcher's process id.
     """
+    # Memory runs get a new one, which has no other descendants and belongs to no other cgroup.
+    reusable = not (watch or cgroup)
     with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
-        request, stdout, stderr = (Path(scratch, name) for name in ("request", "out", "err"))
-        place = (str(cwd), list(cpus), str(cgroup or ""))
-        variables = dict(environ if env is None else env)
-        request.write_bytes(
-            marshal.dumps((list(argv), variables, *place, str(stdout), str(stderr)))
-        )
-        report, timed_out = _launch(request, timeout, watch)
+        stdout, stderr = Path(scratch, "out"), Path(scratch, "err")
+        place = (str(cwd.absolute()), list(cpus), str(cgroup or ""))
+        variables = dict(os.environ if env is None else env)
+        request = marshal.dumps((list(argv), variables, *place, str(stdout), str(stderr)))
+        launcher = (_idle.pop(tuple(cpus), None) if reusable else None) or _Launcher()
+        try:
+            report, timed_out = _launch(launcher, request, timeout, watch)
+            if reusable and not timed_out and "error" not in report:
+                _idle.setdefault(tuple(cpus), launcher)
+        finally:
+            if launcher not in _idle.values():
+                launcher.close()
         if "error" in report:
             return RawRun(127, None, False, False, "", report["error"], env_error=True)
         return RawRun(
@@ -54,28 +94,21 @@ def run_command(
 
 
 def _launch(
-    request: Path, timeout: float, watch: Callable[[int], None] | None
+    launcher: _Launcher, request: bytes, timeout: float, watch: Callable[[int], None] | None
 ) -> tuple[dict[str, Any], bool]:
-    launcher = subprocess.Popen(
-        [sys.executable, "-I", "-S", _LAUNCHER, request],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    )
-    assert launcher.stdout
+    """The launcher's report, and whether the deadline passed first."""
     deadline = time.monotonic() + timeout
     finished = False
     try:
+        launcher.requests.write(request)
+        launcher.requests.flush()
         while not finished and (remaining := deadline - time.monotonic()) > 0:
             if watch:
-                watch(launcher.pid)
+                watch(launcher.process.pid)
             pause = WATCH_INTERVAL_S if watch else remaining
-            finished = bool(select.select([launcher.stdout], [], [], pause)[0])
-    finally:
-        # This closes the launcher's input, its cue to kill whatever still runs.
-        report, complaint = launcher.communicate()
-    if not report:
-        cause = complaint.decode(errors="replace")
-        return {"error": f"The launcher ended with status {launcher.returncode}. {cause}"}, False
-    return marshal.loads(report), not finished
+            finished = bool(select.select([launcher.reports], [], [], pause)[0])
+        if not finished:
+            launcher.lifeline.close()
+        return marshal.load(launcher.reports), not finished
+    except (BrokenPipeError, EOFError):
+        return {"error": "The launcher died. Check the memory and process limits."}, False

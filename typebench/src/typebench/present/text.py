@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from typebench.contracts.models import Environment, Estimate, Results, RunResult
 from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
-from typebench.engine.doctor import is_busy
 
 NOTHING = "-"
 COLUMNS = ("Checker", "Rank", "Time", "Ratio", "CPU", "Memory", "Lines/s")
@@ -146,7 +145,7 @@ class Comparison:
         ]:
             notes.append(f"Tied: {'; '.join(ties)}.")
         proofs = [run.proof for run in timed if run.proof]
-        if proofs and not self.first.scenario.uses_server:
+        if proofs:
             notes.append(
                 f"Each ranked checker reported every reachable one of {proofs[0].planted:,} "
                 "planted errors."
@@ -160,8 +159,9 @@ class Comparison:
             if run.files and run.project_info and run.files > run.project_info.files
         ]
         environment = self.first.environment
-        if timed and is_busy(environment.load_average, environment.cores):
-            notes.append(f"The machine was busy (load average {environment.load_average}).")
+        # Up to one for each core may be left over from our own earlier runs.
+        if timed and environment.load_average > environment.cores:
+            notes.append(f"The machine was busy at the start (load {environment.load_average}).")
         if not all(run.complete for run in self.runs):
             notes.append("Interrupted before the end.")
         return notes

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typebench.contracts.models import Estimate, RunResult
 from typebench.present.text import Comparison
 
-_MOST_TICKS = 5
+_MOST_TICKS = 4
 Point = tuple[RunResult, int, float]
 
 
