@@ -23,12 +23,8 @@ class Decoded:
     encoding: str
 
 
-def read_source(source: str) -> str:
-    """The text of a command's input, where "-" is standard input."""
-    return decode(require_content(read_input(source))).text
-
-
 def read_input(source: str) -> bytes:
+    """The bytes of a command's input, where "-" is standard input."""
     if source == "-":
         return _read_all(sys.stdin.buffer, MAX_INPUT_BYTES)
     return read_bytes(source)
@@ -43,10 +39,6 @@ def require_content(data: bytes) -> bytes:
 def read_text(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES) -> str:
     """The text of a file, whatever its encoding, with its line ends as they are."""
     return decode(read_bytes(path, max_bytes=max_bytes)).text
-
-
-def read_stream(stream: BinaryIO, *, max_bytes: int = MAX_INPUT_BYTES) -> str:
-    return decode(_read_all(stream, max_bytes)).text
 
 
 def read_bytes(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES) -> bytes:

@@ -1,6 +1,7 @@
 """Direction controls that lack their partner, paired per paragraph as in UAX #9."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,40 +18,46 @@ _PARAGRAPH_END = re.compile("[\n\r\x1c-\x1e\x85\u2029]")
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT_BLOCKS}]")
 _WORD_AHEAD = re.compile(r"[^\n\r]{0,80}?[A-Za-z0-9]")
 _CONTEXT = 200
+_MOST_JUDGED = 125  # The deepest nesting that takes effect.
 
 
 def is_control(characters: Codes) -> Bools:
     return (characters - 0x202A <= 4) | (characters - 0x2066 <= 3)
 
 
-def unbalanced(text: str, controls: Ints) -> list[Finding]:
+def unbalanced(text: str, controls: Ints) -> Iterator[Finding]:
     """Findings for those of the controls, given by position, that are never paired."""
     reversing: list[int] = []
     harmless: list[int] = []
-    for position in sorted(_unpaired(text, controls.tolist())):
-        (reversing if _reverses_latin(text, position) else harmless).append(position)
-    groups = (
-        (
-            "bidi-override",
-            Class.PAYLOAD,
-            "An unclosed control makes left-to-right text display in another order than it is "
-            "stored (the Trojan Source trick). It holds no message.",
-            reversing,
-        ),
-        ("unbalanced-bidi", Class.ANOMALY, "A direction control without its partner.", harmless),
-    )
-    return [Finding(*about, singles(np.array(found))) for *about, found in groups if found]
+    for paragraph in _paragraphs(text, controls.tolist()):
+        unpaired = sorted(_unpaired(text, paragraph))
+        is_trick = any(_reverses_latin(text, position) for position in unpaired[:_MOST_JUDGED])
+        (reversing if is_trick else harmless).extend(unpaired)
+    if reversing:
+        description = (
+            "Unclosed controls make left-to-right text display in another order than it is "
+            "stored (the Trojan Source trick). They hold no message."
+        )
+        yield Finding("bidi-override", Class.PAYLOAD, description, singles(np.array(reversing)))
+    if harmless:
+        description = "A direction control without its partner."
+        yield Finding("unbalanced-bidi", Class.ANOMALY, description, singles(np.array(harmless)))
+
+
+def _paragraphs(text: str, controls: list[int]) -> Iterator[list[int]]:
+    first = 0
+    while first < len(controls):
+        end = _PARAGRAPH_END.search(text, controls[first])
+        last = bisect_left(controls, end.start(), first) if end else len(controls)
+        yield controls[first:last]
+        first = last
 
 
 def _unpaired(text: str, controls: list[int]) -> Iterator[int]:
     opened: list[int] = []
     isolates: list[int] = []  # Indices into `opened`.
-    previous = 0
     for position in controls:
-        if opened and _PARAGRAPH_END.search(text, previous, position):
-            yield from opened
-            opened, isolates = [], []
-        previous, control = position, text[position]
+        control = text[position]
         if control in _ISOLATES:
             isolates.append(len(opened))
             opened.append(position)
@@ -67,8 +74,8 @@ def _unpaired(text: str, controls: list[int]) -> Iterator[int]:
 
 
 def _reverses_latin(text: str, position: int) -> bool:
-    return bool(
-        text[position] in _REVERSING
-        and _WORD_AHEAD.match(text, position)
-        and not _RIGHT_TO_LEFT.search(text, max(0, position - _CONTEXT), position + _CONTEXT)
-    )
+    if text[position] not in _REVERSING or not _WORD_AHEAD.match(text, position):
+        return False
+    before = _PARAGRAPH_END.split(text[max(0, position - _CONTEXT) : position])[-1]
+    after = _PARAGRAPH_END.split(text[position : position + _CONTEXT])[0]
+    return not _RIGHT_TO_LEFT.search(before + after)

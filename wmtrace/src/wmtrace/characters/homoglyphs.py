@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wmtrace.characters.findings import Class, Finding, Spans, clusters, pairs, spans_of
-from wmtrace.characters.lookalikes import IDENTICAL, TO_CYRILLIC, TO_LATIN
+from wmtrace.characters.lookalikes import IDENTICAL, TO_CYRILLIC, TO_GREEK, TO_LATIN
 from wmtrace.characters.passages import Passage
 from wmtrace.characters.repertoire import (
     FOREIGN,
@@ -23,6 +23,7 @@ from wmtrace.core.arrays import Bools
 _CONTEXT = 40
 _GAP = 300
 _SAMPLE = 200
+_SHORTEST = 3
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class Words:
         return ((self.inside & FOREIGN_ONLY) == 0) & (self.has(LATIN_ONLY) | amid_latin)
 
     @property
-    def cyrillic(self) -> Bools:
+    def foreign(self) -> Bools:
         """Of another script, but for Latin look-alikes."""
         only = self.inside & (FOREIGN_ONLY | LATIN)
-        return (only == FOREIGN_ONLY | LATIN_TWIN) | (~self.latin & (only == LATIN_TWIN))
+        all_twins = ~self.latin & (only == LATIN_TWIN) & self.has(FOREIGN_TWIN)
+        return (only == FOREIGN_ONLY | LATIN_TWIN) | all_twins
 
     def has(self, trait: int) -> Bools:
         return (self.inside & trait) != 0
@@ -104,9 +106,11 @@ def findings(text: str, parts: list[Words]) -> list[Finding]:
                     restore=to_latin,
                 )
             )
+    # Shorter ones are units and variables, such as the microampere.
+    foreign = words.spans[words.foreign & (words.spans[:, 1] - words.spans[:, 0] >= _SHORTEST)]
     for script, rest, restore in (
         ("A Latin word with a look-alike from another script", spans[alone], to_latin),
-        ("A Cyrillic or Greek word with a Latin letter", words.spans[words.cyrillic], to_cyrillic),
+        ("A Cyrillic or Greek word with a Latin letter", foreign, from_latin),
     ):
         if len(rest):
             found.append(Finding("homoglyph", Class.ANOMALY, f"{script}.", rest, restore=restore))
@@ -114,14 +118,18 @@ def findings(text: str, parts: list[Words]) -> list[Finding]:
 
 
 def _is_systematic(words: set[str]) -> bool:
-    """More than typing explains: Latin c and its Cyrillic twin share a key."""
-    swapped = [letter for word in words for letter in word if letter in IDENTICAL]
-    return len(words) >= 12 or (len(words) >= 3 and len(swapped) >= 5 and len(set(swapped)) >= 2)
+    """More than typing explains: people start words on the wrong layout, and c shares a key."""
+    swaps = [[letter for letter in word[1:] if letter in IDENTICAL] for word in words]
+    letters = [letter for word in swaps for letter in word]
+    affected = sum(map(bool, swaps))
+    return affected >= 10 or (affected >= 3 and len(letters) >= 4 and len(set(letters)) >= 2)
 
 
 def to_latin(word: str) -> str:
     return word.translate(TO_LATIN)
 
 
-def to_cyrillic(word: str) -> str:
-    return word.translate(TO_CYRILLIC) if "\u0400" <= max(word) <= "\u052f" else word
+def from_latin(word: str) -> str:
+    if "\u0400" <= max(word) <= "\u052f":
+        return word.translate(TO_CYRILLIC)
+    return word.translate(TO_GREEK) if len(word) >= _SHORTEST and max(word) < "\u0400" else word

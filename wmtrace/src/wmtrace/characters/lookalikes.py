@@ -69,3 +69,6 @@ SIMILAR = (
 
 TO_LATIN = str.maketrans(IDENTICAL | SIMILAR)
 TO_CYRILLIC = str.maketrans({latin: twin for twin, latin in CYRILLIC_TWINS.items()})
+TO_GREEK = str.maketrans(
+    {latin: twin for twin, latin in IDENTICAL.items() if "\u0391" <= twin <= "\u03c9"}
+)

@@ -44,7 +44,8 @@ _MEMBERS = {
     Near.MONGOLIAN: r"\p{Script=Mongolian}",
     Near.UNSPACED: r"[\p{Line_Break=SA}\p{Script=Khmer}\p{Script=Myanmar}\p{Script=Tibetan}"
     r"\p{Script=Javanese}\p{Script=Balinese}]",
-    Near.CURSIVE: r"[\p{jt=D}\p{jt=R}\p{jt=L}\p{jt=C}\p{Script=Arabic}\u064b-\u065f\u0670]",
+    Near.CURSIVE: r"[\p{jt=D}\p{jt=R}\p{jt=L}\p{jt=C}\p{Script=Arabic}\p{Script=Manichaean}"
+    r"\u064b-\u065f\u0670]",
     Near.BRAHMIC: r"(?=[\p{L}\p{M}])[\P{Indic_Syllabic_Category=Other}\p{Script=Tifinagh}]",
     Near.IDEOGRAPH: r"\p{Ideographic}",
     Near.HANGUL: r"\p{Script=Hangul}",

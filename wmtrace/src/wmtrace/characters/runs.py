@@ -7,7 +7,7 @@ import numpy as np
 from wmtrace.characters import scattered
 from wmtrace.characters.findings import Class, Finding, Spans, listed, pairs
 from wmtrace.characters.formats import Reader, unicode_steganography
-from wmtrace.characters.formats.base import Reading
+from wmtrace.characters.formats.base import MOST_STRAYS, Reading
 from wmtrace.characters.structure import SHORTEST_DATA, is_structured
 from wmtrace.core.arrays import Bools
 
@@ -15,12 +15,38 @@ from wmtrace.core.arrays import Bools
 def findings(text: str, runs: Spans, reader: Reader) -> tuple[list[Finding], Spans]:
     """The findings among `runs`, and the stray runs that belong to none of them."""
     found: list[Finding] = []
-    for step in (_decoded, unicode_steganography.gather, _unknown, scattered.patterns):
+    for step in (_spread_groups, _decoded, _unknown, scattered.patterns):
         if len(runs):
             more, claimed = step(text, runs, reader)
             found += more
             runs = runs[~claimed]
     return found, runs
+
+
+def _spread_groups(text: str, runs: Spans, reader: Reader) -> tuple[list[Finding], Bools]:
+    """One message in many runs goes first, as a piece of it can pass for another format."""
+    lengths = runs[:, 1] - runs[:, 0]
+    open_runs = lengths >= unicode_steganography.SHORTEST_GROUP
+    claimed = np.zeros(len(runs), np.bool_)
+    if lengths[open_runs].sum() > unicode_steganography.MOST_SYMBOLS:
+        return [], claimed
+    unread = open_runs.copy()
+    unread[open_runs] = [not _is_message(text[a:b], reader) for a, b in pairs(runs[open_runs])]
+    for chosen in (open_runs, unread) if unread.any() else ():
+        if finding := unicode_steganography.gather(text, runs[chosen]):
+            claimed[runs[:, 0].searchsorted(finding.spans[:, 0], side="right") - 1] = True
+            if (claimed & unread).any() and not (finding.details and (claimed & ~unread).any()):
+                return [finding], claimed
+            claimed[:] = False
+    return [], claimed
+
+
+def _is_message(run: str, reader: Reader) -> bool:
+    readings = reader.read(run)
+    unread = len(run) - sum(reading.end - reading.start for reading in readings)
+    # A lone character or two may as well be a piece of something longer.
+    short = any(reading.doubt and len(reading.payload or "...") < 3 for reading in readings)
+    return unread <= MOST_STRAYS and not short
 
 
 def _decoded(text: str, runs: Spans, reader: Reader) -> tuple[list[Finding], Bools]:

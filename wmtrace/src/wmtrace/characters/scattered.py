@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from wmtrace.characters.findings import Class, Finding, Spans, clusters, listed, pairs
-from wmtrace.characters.formats import Reader, blind_watermark
+from wmtrace.characters.formats import Reader, blind_watermark, zero_width
+from wmtrace.characters.formats.base import Reading, is_readable
 from wmtrace.characters.repertoire import INVISIBLES
 from wmtrace.characters.structure import SHORTEST_DATA, is_structured, repeats
 from wmtrace.core.arrays import Bools
@@ -58,35 +59,49 @@ def _judge(text: str, spans: Spans) -> Finding:
 
 def _carries_data(text: str, spans: list[tuple[int, int]], symbols: str) -> bool:
     """Editors leave a mixture too, but thinly, and at the ends of lines."""
-    within_lines = sum(
-        not {"\n", "\r"} & set(text[start - 1 : start] + text[end : end + 1])
-        for start, end in spans
-    )
     minority = len(symbols) - max(Counter(symbols).values())
     return (
         len(symbols) >= _FEWEST_FOR_A_VERDICT
-        and within_lines >= max(8, 0.6 * len(spans))
+        and len(spans) >= SHORTEST_DATA
+        and _is_within_lines(text, spans)
         and spans[-1][1] - spans[0][0] <= _WIDEST_MEAN_GAP * len(symbols)
         and minority * 6 >= len(symbols)
         and is_structured(symbols)
     )
 
 
+def _is_within_lines(text: str, spans: list[tuple[int, int]]) -> bool:
+    beside = (text[start - 1 : start] + text[end : end + 1] for start, end in spans)
+    return sum("\n" not in each and "\r" not in each for each in beside) >= 0.6 * len(spans)
+
+
 def _decode(text: str, spans: Spans, reader: Reader) -> Finding | None:
     if reader.exhausted:
         return None
-    if finding := blind_watermark.read_presence(text, spans):
-        return finding
     unexplained = [position for start, end in pairs(spans) for position in range(start, end)]
     # Some digits of a message land where they look legitimate.
     nearby = _INVISIBLE.finditer(text, max(0, unexplained[0] - _REACH), unexplained[-1] + _REACH)
-    for positions in (unexplained, [match.start() for match in nearby]):
+    everything = [match.start() for match in nearby]
+    if finding := blind_watermark.read_presence(text, everything):
+        return finding
+    shortest = 4 if _is_within_lines(text, list(pairs(spans))) else 8
+    for positions in (everything, unexplained):
         symbols = "".join(text[position] for position in positions)
         for reading in reader.read(symbols):
             used = positions[reading.start : reading.end]
-            convincing = len(reading.payload or "") >= 3 and not repeats(symbols)
-            if convincing and reading.category is Class.PAYLOAD and len(used) >= len(positions) - 2:
+            if len(used) >= len(positions) - 2 and _is_convincing(reading, symbols, shortest):
                 finding = reading.finding(listed((position, position + 1) for position in used))
                 description = f"{finding.description} Its characters are spread through the text."
                 return replace(finding, description=description, whole=True)
     return None
+
+
+def _is_convincing(reading: Reading, symbols: str, shortest: int) -> bool:
+    """Joining up debris spells something now and then, but seldom words."""
+    payload = reading.payload or ""
+    if reading.category is not Class.PAYLOAD or reading.details or repeats(symbols):
+        return reading.kind == zero_width.KIND
+    wordlike = sum(each.isalnum() or each == " " for each in payload) >= 0.8 * len(payload)
+    return len(payload) >= 12 or (
+        len(payload) >= shortest and wordlike and is_readable(payload, 0.05)
+    )

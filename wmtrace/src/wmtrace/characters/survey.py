@@ -1,6 +1,6 @@
 """One pass over a text that gathers every finding."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,25 +15,18 @@ from wmtrace.characters.uses import Use
 from wmtrace.core.arrays import Ints
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Survey:
-    findings: list[Finding] = field(default_factory=list[Finding])
-    explained: dict[Use, tuple[int, int]] = field(default_factory=dict[Use, tuple[int, int]])
+    findings: list[Finding]
+    explained: dict[Use, tuple[int, int]]
     """For each legitimate use, where it first occurs and how often."""
-
-    def count(self, positions: Ints, uses: Bytes) -> None:
-        for use, count in enumerate(np.bincount(uses).tolist()):
-            if use and count:
-                first, total = self.explained.get(Use(use), (None, 0))
-                if first is None:
-                    first = int(positions[(uses == use).argmax()])
-                self.explained[Use(use)] = first, total + count
 
 
 def survey(text: str, keys: Keys) -> Survey:
-    result = Survey([*snow.find(text, keys), *c2pa.find_in_markup(text)])
+    findings = [*snow.find(text, keys), *c2pa.find_in_markup(text)]
     if text.isascii():
-        return result
+        return Survey(findings, {})
+    special: list[tuple[Ints, Bytes]] = []
     unexplained: list[Spans] = []
     controls: list[Ints] = []
     words: list[homoglyphs.Words] = []
@@ -41,24 +34,45 @@ def survey(text: str, keys: Keys) -> Survey:
     for passage in passages(text):
         if passage.present & INVISIBLE:
             positions, uses, found = explain_passage(passage)
-            result.count(positions + passage.start, uses)
+            is_control = bidi.is_control(passage.codes.take(positions))
+            positions += passage.start
             if len(found):
                 unexplained.append(found)
-            is_control = bidi.is_control(passage.codes.take(positions))
             if is_control.any():
-                controls.append(_outside_long_runs(positions[is_control] + passage.start, found))
+                controls.append(_outside_long_runs(positions[is_control], found))
+            special.append(
+                (positions[uses > 0], uses[uses > 0]) if len(found) else (positions, uses)
+            )
         if passage.present & ODD_SPACE:
             odd_spaces.append(spaces.odd_spaces(passage))
-            result.count(odd_spaces[-1].positions, odd_spaces[-1].uses)
+            special.append((odd_spaces[-1].positions, odd_spaces[-1].uses))
         if suspects := homoglyphs.suspect_words(passage):
             words.append(suspects)
     if unexplained or controls:
-        result.findings += _invisible_findings(text, joined(unexplained), controls, keys)
+        findings += _invisible_findings(text, joined(unexplained), controls, keys)
     if odd_spaces:
-        result.findings += spaces.findings(odd_spaces)
+        findings += spaces.findings(odd_spaces)
+    explained = _tally(special, findings)
     if words:
-        result.findings += homoglyphs.findings(text, words)
-    return result
+        findings += homoglyphs.findings(text, words)
+    return Survey(findings, explained)
+
+
+def _tally(
+    special: list[tuple[Ints, Bytes]], findings: list[Finding]
+) -> dict[Use, tuple[int, int]]:
+    """A character that looks legitimate alone is not, once it is part of a finding."""
+    claimed = joined([finding.spans for finding in findings])
+    edges = np.sort(claimed, axis=None)
+    tally: dict[Use, tuple[int, int]] = {}
+    for positions, uses in special:
+        if len(edges):
+            uses = uses * (edges.searchsorted(positions, side="right") % 2 == 0)
+        for use, count in enumerate(np.bincount(uses).tolist()):
+            if use and count:
+                first, total = tally.get(Use(use)) or (int(positions[(uses == use).argmax()]), 0)
+                tally[Use(use)] = first, total + count
+    return tally
 
 
 def explain_passage(passage: Passage) -> tuple[Ints, Bytes, Spans]:

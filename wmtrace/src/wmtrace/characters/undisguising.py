@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from io import StringIO
-from unicodedata import is_normalized, normalize
+from operator import or_
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,7 +18,8 @@ from wmtrace.characters.survey import explain_passage
 from wmtrace.characters.uses import FIRST_OPTIONAL_USE, Use
 from wmtrace.core.arrays import Ints
 
-_DECOMPOSED = re.compile(".[\u0300-\u036f\u1161-\u11c2\u3099\u309a]{1,30}")
+_COMPOSING = re.compile("[\u0300-\u036f\u1161-\u11c2\u3099\u309a]")
+_DECOMPOSED = re.compile(f".{_COMPOSING.pattern}{{1,30}}")
 
 _Edit = tuple[int, int, str]
 
@@ -43,11 +46,11 @@ def undisguise(text: str) -> Rewritten | None:
     if text.isascii():
         return None
     result = Rewritten(text)
-    parts = list(passages(text)) if len(text) < 2**16 else None
-    if parts is None or parts[0].present & (INVISIBLE | ODD_SPACE | FOREIGN):
-        for step in (_invisibles, _spaces, _letters):
+    present = reduce(or_, (passage.present for passage in passages(text)))
+    for trait, step in ((INVISIBLE, _invisibles), (ODD_SPACE, _spaces), (FOREIGN, _letters)):
+        if present & trait:
             result = _apply(result, _each_passage(result.text, step))
-    if not is_normalized("NFC", result.text):
+    if _COMPOSING.search(result.text):
         result = _apply(result, _accents(result.text))
     return None if result.text == text else result
 
@@ -76,11 +79,11 @@ def _spaces(text: str, passage: Passage) -> Iterator[_Edit]:
 
 def _letters(text: str, passage: Passage) -> Iterator[_Edit]:
     if words := homoglyphs.suspect_words(passage):
-        chosen = words.latin | words.cyrillic
+        chosen = words.latin | words.foreign
         for (start, end), latin in zip(
             pairs(words.spans[chosen]), words.latin[chosen].tolist(), strict=True
         ):
-            restore = homoglyphs.to_latin if latin else homoglyphs.to_cyrillic
+            restore = homoglyphs.to_latin if latin else homoglyphs.from_latin
             yield start, end, restore(text[start:end])
 
 

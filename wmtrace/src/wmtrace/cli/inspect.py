@@ -6,29 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli.options import AsJson, KeyringFile
-from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, complain, progress_bar, show
+from wmtrace.cli.options import AsJson, KeyringFile, Password, Paths
+from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, progress_bar, report_failure, show
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle
-from wmtrace.present.records import error_record, json_line, record
+from wmtrace.present.records import json_line, record
 
 if TYPE_CHECKING:
     from wmtrace.documents import Source
 
 
 def inspect(
-    paths: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="PATH...",
-            help="Text, HTML, docx, eml or PDF files, or folders. - reads standard input.",
-        ),
-    ] = None,
+    paths: Paths = None,
     keyring_file: KeyringFile = None,
-    password: Annotated[
-        str | None,
-        typer.Option(envvar="WMTRACE_PASSWORD", help="Opens encrypted payloads."),
-    ] = None,
+    password: Password = None,
     as_json: AsJson = False,
     check: Annotated[
         bool,
@@ -54,7 +45,7 @@ def inspect(
             # A commit hook names every changed file, empty ones and pictures too.
             in_hook = check and source.name != "-" and isinstance(error, NotTextError)
             skipped = source.may_skip(error) or in_hook
-            _report_failure(source, error, skipped, as_json)
+            report_failure(source.name, error, skipped, as_json)
             status = status if skipped else BAD_INPUT
             continue
         [bundle] = document.annotate([bundle])
@@ -68,15 +59,6 @@ def inspect(
     if not as_json and (inspected > 1 or (check and inspected)):
         print(f"Hidden data in {marked:,} of {inspected:,} inspected.")
     raise typer.Exit(status or (EVIDENCE_FOUND if check and marked else 0))
-
-
-def _report_failure(source: "Source", error: InputError, skipped: bool, as_json: bool) -> None:
-    if skipped:
-        complain(f"{source.name}: skipped, as {str(error).partition('. ')[0]}.")
-        return
-    complain(f"{source.name}: {error}")
-    if as_json:
-        print(json_line(error_record(source.name, str(error))), flush=True)
 
 
 def _report(source: "Source", text: str, bundle: EvidenceBundle, brief: bool) -> None:

@@ -36,7 +36,7 @@ class Source:
 
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:
     """Each named file, and the files under each named folder in name order."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         if path == "-" or not os.path.isdir(path):
             yield Source(path)
             continue

@@ -56,6 +56,6 @@ def _label(match: re.Match[str]) -> str:
         return match[0][:_LONGEST_PLAIN].replace(" ", "·").replace("\t", "→")
     if match.lastgroup == "twin":
         return f"⟨{match[0]}⟩"
-    opening = match.string[match.start() : match.start() + min(size, _LONGEST_SPELT_RUN)]
-    codes = " ".join(f"U+{ord(character):04X}" for character in opening)
-    return f"⟨{codes}⟩" if size <= _LONGEST_SPELT_RUN else f"⟨{codes} … {size:,} hidden⟩"
+    if size > _LONGEST_SPELT_RUN:
+        return f"⟨{size:,} hidden⟩"
+    return f"⟨{' '.join(f'U+{ord(character):04X}' for character in match[0])}⟩"

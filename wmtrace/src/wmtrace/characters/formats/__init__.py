@@ -83,6 +83,8 @@ class Reader:
                 return reading
         if not guess:
             return None
+        if set(run) <= set(zero_width.SYMBOLS) and len(set(run)) > 2:
+            return next(zero_width.read_damaged(run, self._keys), None)
         return min(
             (r for read in _DECODERS for r in read(run, self._keys)), key=_cost, default=None
         )

@@ -7,7 +7,7 @@ from operator import xor
 
 import numpy as np
 
-from wmtrace.characters.findings import Class, Finding, Spans
+from wmtrace.characters.findings import Class, Finding, singles
 from wmtrace.characters.formats.base import (
     ENCRYPTED,
     Alphabet,
@@ -69,14 +69,14 @@ def _only_legible(data: bytes) -> str | None:
     return texts[0] if len(texts) == 1 else None
 
 
-def read_presence(text: str, spans: Spans) -> Finding | None:
+def read_presence(text: str, positions: list[int]) -> Finding | None:
     """The older form: U+200C follows a character for 1, and a 1 stands at either end."""
-    starts = spans[:, 0]
+    starts = np.array([position for position in positions if text[position] == "\u200c"], np.int64)
+    if len(starts) < 8:
+        return None
     visible_offsets = starts - starts[0] - np.arange(len(starts))
     size, rest = divmod(int(visible_offsets[-1]) - 1, 8)
-    if rest or size < 3 or (spans[:, 1] - starts != 1).any():
-        return None
-    if any(text[start] != "\u200c" for start in starts.tolist()):
+    if rest or size < 3:
         return None
     bits = np.zeros(8 * size + 2, np.uint8)
     bits[visible_offsets] = 1
@@ -84,4 +84,4 @@ def read_presence(text: str, spans: Spans) -> Finding | None:
     if not payload or len(set(payload)) < 3:
         return None
     description = "Text hidden by the older form of text-blind-watermark."
-    return Finding(KIND, Class.PAYLOAD, description, spans, payload, whole=True)
+    return Finding(KIND, Class.PAYLOAD, description, singles(starts), payload, whole=True)

@@ -47,9 +47,6 @@ def read(run: str, _: Keys) -> Iterator[Reading]:
 
 
 def find_in_markup(text: str) -> Iterator[Finding]:
-    # One search for a rare character spares most texts the three below.
-    if "-" not in text and "<" not in text:
-        return
     patterns = [_BLOCK] if _BEGIN in text else []
     if "<" in text and "c2pa" in text:
         patterns += [_SCRIPT, _LINK]

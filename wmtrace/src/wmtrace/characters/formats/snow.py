@@ -37,11 +37,11 @@ def find(text: str, keys: Keys) -> Iterator[Finding]:
         sizes, used = _group_sizes(text, lines[first:])
         if reading := _read(sizes, text, used, keys):
             finding = reading.finding(listed(_with_added_lines(text, used)), whole=True)
-            if reading.doubt == 0:
+            if reading.doubt == 0 and not (unread and len(reading.payload or "") < 6):
                 yield finding
                 return
             unread.append(finding)
-    yield from unread[-1:]
+    yield from unread[:1]
 
 
 def _group_sizes(text: str, lines: list[_Line]) -> tuple[list[int], list[_Line]]:

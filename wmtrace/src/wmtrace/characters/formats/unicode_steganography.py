@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from math import ceil, log
-
-import numpy as np
 
 from wmtrace.characters.findings import Finding, Spans, listed, pairs
 from wmtrace.characters.formats.base import (
@@ -13,94 +12,139 @@ from wmtrace.characters.formats.base import (
     MOST_STRAYS,
     Alphabet,
     Reading,
-    from_code_points,
     is_readable,
     numbers,
     oddness,
-    utf8,
+    to_bytes,
 )
-from wmtrace.characters.structure import is_structured, surprises
-from wmtrace.core.arrays import Bools
+from wmtrace.characters.structure import is_structured, repeats, surprises
 
 KIND = "330k-unicode-steganography"
 _DEFAULT = "\u200c\u200d\u202c\ufeff"
-_OFFERED = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u202d\u2060\u2061\u2062\u2063\u2064\ufeff"
-_SHORTEST_GROUP = 4
-_MOST_SYMBOLS = 2**18
+_OFFERED = "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u202d\u2060\u2062\u2063\ufeff"
+SHORTEST_GROUP = 4
+MOST_SYMBOLS = 2**18
 _LONGEST_REALIGNED = 1024
+_MOST_CHOICES = 300
+_NEAR = 6
+_IN_COVERS = "\u200b\u200c\u200d\u200e\u200f\ufeff"
+_UNREADABLE = "\ufffd"
 
 _Piece = tuple[int, str]
 """Where a stretch of digits starts, and the digits."""
 
 
-def gather(text: str, runs: Spans, _: object) -> tuple[list[Finding], Bools]:
-    lengths = runs[:, 1] - runs[:, 0]
-    long = runs[lengths >= _SHORTEST_GROUP]
-    claimed = np.zeros(len(runs), np.bool_)
-    if not len(long) or (long[:, 1] - long[:, 0]).sum() > _MOST_SYMBOLS:
-        return [], claimed
-    seen = {symbol for start, end in pairs(long) for symbol in text[start:end]}
+@dataclass(frozen=True)
+class _Mode:
+    radix: int
+    bits: int
+    """16 for text, as UTF-16, and 8 for bytes."""
+
+    @property
+    def width(self) -> int:
+        return ceil(self.bits * log(2) / log(self.radix) - 1e-9)
+
+    def decode(self, digits: str) -> str:
+        values = numbers(digits, self.radix, self.width)
+        if max(values, default=0) >> self.bits:
+            return _UNREADABLE * len(values)
+        data = b"".join(value.to_bytes(self.bits // 8) for value in values)
+        return data.decode("utf-16-be" if self.bits == 16 else "utf-8", errors="replace")
+
+
+def gather(text: str, runs: Spans) -> Finding | None:
+    seen = {symbol for start, end in pairs(runs) for symbol in text[start:end]}
     # The tool's page offers a choice of characters, and keeps them in this order.
     for symbols in dict.fromkeys((_DEFAULT, "".join(sorted(seen & set(_OFFERED))))):
-        readings = list(_readings(text, long, symbols)) if len(symbols) >= 2 else []
+        readings = list(_readings(text, runs, symbols)) if len(symbols) >= 2 else []
         if readings:
             reading, spans = min(readings, key=lambda each: each[0].doubt)
-            claimed[runs[:, 0].searchsorted(spans[:, 0], side="right") - 1] = True
-            return [reading.finding(spans, whole=True)], claimed
-    return [], claimed
+            return reading.finding(spans, whole=True)
+    return None
 
 
 def _readings(text: str, runs: Spans, symbols: str) -> Iterator[tuple[Reading, Spans]]:
-    alphabet, radix = Alphabet(symbols), len(symbols)
-    stretch = re.compile(f"[{symbols}]{{{_SHORTEST_GROUP},}}")
-    pieces = [
-        (match.start(), alphabet.digits(match[0]))
-        for start, end in pairs(runs)
-        for match in stretch.finditer(text, start, end)
-        # Fragments of a run in a wider alphabet are not groups.
-        if len(set(text[start:end]) - set(symbols)) <= (end - start < 64 or len(match[0]) > 16)
-        and sum(symbol not in symbols for symbol in text[start:end][:64]) <= MOST_STRAYS
-    ]
-    reading = Reading(KIND, 0, 0, None, "Text hidden by 330k's Unicode steganography.")
-    for values_per_group in (2**16, 2**8):
-        width = ceil(log(values_per_group) / log(radix))
-        aligned = [part for piece in pieces for part in _align(piece, radix, width)]
+    pieces = list(_pieces(text, runs, Alphabet(symbols)))
+    total = sum(len(digits) for _, digits in pieces)
+    could_be_text = False
+    for mode in (_Mode(len(symbols), 16), _Mode(len(symbols), 8)):
+        aligned = _align(pieces, mode, symbols)
         digits = "".join(part for _, part in aligned)
-        if len(digits) < max(2 * width, 0.8 * sum(len(piece) for _, piece in pieces)):
-            continue
-        values = numbers(digits, radix, width)
-        if max(values) >= values_per_group or surprises(digits[:256], 3) < 3:
+        if len(digits) < max(2 * mode.width, 0.8 * total) or surprises(digits[:256], 3) < 3:
             continue
         spans = listed((start, start + len(part)) for start, part in aligned)
-        payload = from_code_points(values) if values_per_group > 256 else utf8(bytes(values))
+        payload = mode.decode(digits)
         is_default = symbols == _DEFAULT and len(set(digits)) > 2
-        if payload and _is_message(payload, digits, is_default, len(aligned)):
-            yield replace(reading, payload=payload, doubt=oddness(payload) / len(payload)), spans
-        elif values_per_group == 256 and is_default and len(aligned) > 2 and is_structured(digits):
+        if _UNREADABLE not in payload and _is_message(payload, digits, is_default, len(aligned)):
+            doubt = oddness(payload) / len(payload) + 1 - len(digits) / total
+            # Any two bytes are some character, but bytes seldom all fall into pairs.
+            if mode.bits == 16:
+                doubt += 0.015
+            elif payload.isascii():
+                doubt += 0.012 * len(aligned) * could_be_text
+            could_be_text = True
+            description = "Text hidden by 330k's Unicode steganography."
+            yield Reading(KIND, 0, 0, payload, description, doubt), spans
+        elif mode.bits == 8 and is_default and len(aligned) > 2 and is_structured(digits):
             description = "Bytes hidden by 330k's Unicode steganography, shown in hexadecimal."
-            yield Reading(KIND, 0, 0, bytes(values).hex(), description, 1, HEXADECIMAL), spans
+            yield Reading(KIND, 0, 0, to_bytes(digits, 4).hex(), description, 1, HEXADECIMAL), spans
+
+
+def _pieces(text: str, runs: Spans, alphabet: Alphabet) -> Iterator[_Piece]:
+    stretch = re.compile(f"[{alphabet.symbols}]{{{SHORTEST_GROUP},}}")
+    for start, end in pairs(runs):
+        # Fragments of a run in a wider alphabet are not groups.
+        if end - start - len(alphabet.digits(text[start:end])) <= MOST_STRAYS:
+            for match in stretch.finditer(text, start, end):
+                yield match.start(), alphabet.digits(match[0])
 
 
 def _is_message(payload: str, digits: str, is_default: bool, parts: int) -> bool:
-    """Nearly any sixteen bits are some character, so the less else fits, the more is asked."""
-    if payload.isascii():
-        return len(digits) >= 12 and is_readable(payload, 0.25 if is_default else 0.13)
-    return (is_default or parts > 2) and is_structured(digits) and is_readable(payload, 0.13)
+    """Nearly any digits spell something, so the less else fits, the more is asked."""
+    if is_default and payload.isascii():
+        return len(digits) >= 12 and is_readable(payload)
+    if is_default:
+        return is_structured(digits) and is_readable(payload, 0.13)
+    enough = len(digits) >= 24 and not repeats(digits) and (payload.isascii() or parts > 2)
+    return enough and len(payload) >= 3 and is_readable(payload, 0.05)
 
 
-def _align(piece: _Piece, radix: int, width: int) -> list[_Piece]:
-    """Whole groups, without any joiner of the cover's that lies between two of them."""
+def _align(pieces: list[_Piece], mode: _Mode, symbols: str) -> list[_Piece]:
+    """Whole groups, without the cover's joiners: those are dropped where the whole reads best."""
+    options = [_ways_to_cut(piece, mode.width, symbols) for piece in pieces]
+    options = [ways for ways in options if ways]
+    chosen = [ways[0] for ways in options]
+    open_choices = [index for index, ways in enumerate(options) if len(ways) > 1]
+
+    sure = mode.decode("".join(ways[0][0][1] for ways in options if len(ways[0]) == 1))
+    known = set(map(_script, sure))
+
+    def doubt(index: int, way: list[_Piece]) -> float:
+        near = (*chosen[max(0, index - _NEAR) : index], way, *chosen[index + 1 : index + _NEAR])
+        text = mode.decode("".join(digits for parts in near for _, digits in parts))
+        scripts = list(map(_script, text))
+        novelty = len(set(scripts)) + sum(script not in known for script in scripts)
+        return oddness(text) + text.count(_UNREADABLE) + 0.3 * novelty
+
+    if sum(map(len, options)) - len(options) <= _MOST_CHOICES:
+        for index in open_choices * 2:
+            chosen[index] = min(options[index], key=partial(doubt, index))
+    return [part for parts in chosen for part in parts if part[1]]
+
+
+def _script(character: str) -> int:
+    return -1 if "\u4e00" <= character <= "\u9fff" else ord(character) >> 7
+
+
+def _ways_to_cut(piece: _Piece, width: int, symbols: str) -> list[list[_Piece]]:
     start, digits = piece
     extra = len(digits) % width
     if not extra:
-        return [piece]
+        return [[piece]]
     if extra > MOST_STRAYS or len(digits) > _LONGEST_REALIGNED:
         return []
-
-    def doubt(cut: int) -> float:
-        values = numbers(digits[:cut] + digits[cut + extra :], radix, width)
-        return oddness("".join(chr(min(value, 0xFFFF)) for value in values))
-
-    cut = min(range(0, len(digits), width), key=doubt)
-    parts = (start, digits[:cut]), (start + cut + extra, digits[cut + extra :])
-    return [part for part in parts if part[1]]
+    return [
+        [(start, digits[:cut]), (start + cut + extra, digits[cut + extra :])]
+        for cut in range(0, len(digits), width)
+        if all(symbols[int(digit, 16)] in _IN_COVERS for digit in digits[cut : cut + extra])
+    ]

@@ -1,6 +1,7 @@
 """WMTrace's own format. docs/characters.md specifies it, and stored texts depend on it."""
 
 import hmac
+import re
 from collections.abc import Iterator
 from zlib import crc32
 
@@ -11,7 +12,8 @@ VERSION = 1
 LARGEST_PAYLOAD = 64
 
 # Transparent to cursive joining, and line-breaking treats them as letters.
-_ALPHABET = Alphabet("\u2061\u2062\u2063\u2064")
+SYMBOLS = "\u2061\u2062\u2063\u2064"
+_ALPHABET = Alphabet(SYMBOLS)
 _MAGIC = b"WM"
 _HEADER_BYTES = 5
 _TAG_BYTES = 12
@@ -20,10 +22,11 @@ _KEYED, _BINARY = 1, 2
 
 
 def _symbols(data: bytes) -> str:
-    return "".join(_ALPHABET.symbols[byte >> shift & 3] for byte in data for shift in (6, 4, 2, 0))
+    return "".join(SYMBOLS[byte >> shift & 3] for byte in data for shift in (6, 4, 2, 0))
 
 
 _SIGNATURE = _symbols(_MAGIC)
+_UNREAD = re.compile(f"{_SIGNATURE}[{SYMBOLS}]{{8,}}")
 
 
 def write(payload: bytes, *, is_text: bool, secret: bytes | None) -> str:
@@ -49,6 +52,13 @@ def read(run: str, keys: Keys) -> Iterator[Reading]:
         frame = _bytes_at(run, start, size)
         if frame and crc32(frame[:-_CHECKSUM_BYTES]) == int.from_bytes(frame[-_CHECKSUM_BYTES:]):
             yield _reading(start, start + 4 * size, frame[:body], frame[body:-4], keys)
+
+
+def read_damaged(run: str, _: Keys) -> Iterator[Reading]:
+    """Said outright, so that no other decoder makes up a payload from it."""
+    if match := _UNREAD.search(run):
+        description = "A WMTrace mark that is damaged, cut short or from a later release."
+        yield Reading(KIND, *match.span(), None, description)
 
 
 def _bytes_at(run: str, start: int, size: int) -> bytes | None:
