@@ -14,8 +14,8 @@ inputs:
     description: The checker to use when comparing revisions.
     default: ""
   budget:
-    description: Seconds to spend on pairs, at most.
-    default: "300"
+    description: Seconds to spend on pairs, at most. By default 300, or up to 1800 for slow checkers.
+    default: ""
   margin:
     description: Smaller changes count as the same. 0.05 is 5%.
     default: "0.05"
@@ -58,8 +58,8 @@ runs:
         set -f
         status=0
         "$bin/typebench" ab --baseline="$BASELINE" --candidate="$CANDIDATE" ${TOOL:+"--tool=$TOOL"} \
-          --budget="$BUDGET" --margin="$MARGIN" --output="$out/ab.json" --markdown="$out/ab.md" \
-          $OPTIONS -- "$PROJECT" || status=$?
+          ${BUDGET:+"--budget=$BUDGET"} --margin="$MARGIN" \
+          --output="$out/ab.json" --markdown="$out/ab.md" $OPTIONS -- "$PROJECT" || status=$?
         if [ -f "$out/ab.md" ]; then
           cat "$out/ab.md" >> "$GITHUB_STEP_SUMMARY"
           verdict=$("$bin/python" -c 'import json, sys; print(json.load(sys.stdin)["verdict"])' < "$out/ab.json")

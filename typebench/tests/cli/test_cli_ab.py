@@ -12,6 +12,7 @@ from typebench.engine.command_trial import CommandTrial
 from typebench.engine.measure import Peak
 from typebench.engine.trial import Observation
 from typebench.stats.sequential import MIN_PAIRS
+from typebench.suite.gate import default_budget
 
 
 @pytest.fixture
@@ -114,3 +115,7 @@ def test_two_revisions_are_compared_without_touching_the_checkout(ab, small, mon
     assert (code, gate.verdict, gate.ratio) == (1, "slower", pytest.approx(4 / 3))
     assert gate.baseline.project_info.origin == f"commit {git('rev-parse', 'HEAD').strip()}"
     assert git("status", "--short") == "?? shop/more.py\n"
+
+
+def test_default_budget_grows_with_a_slow_checker():
+    assert [default_budget(pair_s) for pair_s in (0.1, 10, 100)] == [300, 1500, 1800]

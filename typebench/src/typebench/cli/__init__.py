@@ -1,7 +1,9 @@
 """The `typebench` command. Handlers import what they need, so that `--help` is quick."""
 
+import io
 import os
 import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -41,4 +43,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A cancelled CI job is treated as Ctrl-C: checkers are killed and results are kept.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     app(prog_name="typebench")

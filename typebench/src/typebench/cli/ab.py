@@ -17,7 +17,10 @@ def ab(
     tool: Annotated[str | None, typer.Option(help="The checker for two revisions.")] = None,
     output: options.Output = None,
     markdown: Annotated[Path | None, typer.Option(help="Write a pull request comment.")] = None,
-    budget: Annotated[float, typer.Option(help="Seconds to spend on pairs, at most.")] = 300,
+    budget: Annotated[
+        float | None,
+        typer.Option(help="Most seconds to spend. Default: 300, or up to 1800 for slow checkers."),
+    ] = None,
     margin: Annotated[float, typer.Option(help="Smaller changes are the same; 0.05 is 5%.")] = 0.05,
     memory: Annotated[bool, typer.Option(help="Test peak memory too.")] = True,
     fail_inconclusive: Annotated[

@@ -51,7 +51,7 @@ def load_results(path: Path) -> Results:
         raise TypebenchError(f"{path} is not JSON ({error}). Give a results file.") from None
     if not isinstance(data, dict) or data.get("format") != "typebench-results":
         raise TypebenchError(f"{path} is not a results file. Give one from compare or suite.")
-    if (version := data.get("schema_version")) != 1:
+    if isinstance(version := data.get("schema_version"), int) and version > 1:
         raise TypebenchError(f"{path} has format version {version}. Upgrade typebench to read it.")
     return validated(Results, data, str(path))
 

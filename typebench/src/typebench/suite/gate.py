@@ -40,7 +40,8 @@ _UNDECIDED = sequential.decide([], margin=0)
 
 
 class GateSettings(Record):
-    budget: float = Field(default=300, gt=0)
+    # None means default_budget().
+    budget: float | None = Field(default=None, gt=0)
     margin: float = Field(default=0.05, gt=0, le=1)
     memory: bool = True
     fail_inconclusive: bool = False
@@ -49,6 +50,11 @@ class GateSettings(Record):
     cores: int | None = Field(default=None, ge=1)
     timeout: float = Field(default=900, gt=0, le=7 * 24 * 3600)
     seed: int = Field(default_factory=lambda: random.randrange(2**31))
+
+
+def default_budget(pair_s: float) -> float:
+    """Room for 150 pairs, within 5 to 30 minutes. Most comparisons stop long before."""
+    return float(min(max(300, round(150 * pair_s)), 1800))
 
 
 def _side(text: str, project: ProjectSpec, tool: str | None) -> tuple[CheckerSpec, ProjectSpec]:
@@ -78,56 +84,65 @@ def _bytes(result: RunResult) -> list[float]:
     return list(map(float, result.memory.samples)) if result.memory else []
 
 
-def _measure(
-    field: list[Contender], settings: GateSettings, progress: Progress
-) -> tuple[Finding, Finding]:
-    """The findings on time and on memory. Both are undecided if a side fails."""
-    coin = random.Random(settings.seed)
-    start = time.monotonic()
+class _Pairs:
+    """Runs the two sides in pairs. After either fails, nothing more is run."""
 
-    def pair(act: Callable[[Contender], None]) -> bool:
-        # A fresh toss for each pair is what makes the test valid under drift.
-        for contender in coin.sample(field, 2):
-            act(contender)
-        return not any(contender.result.failed for contender in field)
+    def __init__(self, field: list[Contender], seed: int, progress: Progress) -> None:
+        self._field, self._coin, self._progress = field, random.Random(seed), progress
+        self._spent_s = 0.0
+
+    @property
+    def failed(self) -> bool:
+        return any(contender.result.failed for contender in self._field)
+
+    def run(self, act: Callable[[Contender], None]) -> float:
+        """Returns the seconds that the pair took."""
+        start = time.monotonic()
+        if not self.failed:
+            # A fresh toss for each pair is what makes the test valid under drift.
+            for contender in self._coin.sample(self._field, 2):
+                act(contender)
+        return time.monotonic() - start
 
     def until_clear(
+        self,
         what: str,
         act: Callable[[Contender], None],
         values: Callable[[RunResult], list[float]],
         decide: Callable[[list[float]], Finding],
-        seconds: float,
+        budget_s: float,
     ) -> Finding:
+        """The budget includes what earlier calls spent."""
         finding = _UNDECIDED
         while finding.verdict is Verdict.INCONCLUSIVE and finding.pairs < MAX_RUNS:
-            if (elapsed := time.monotonic() - start) >= seconds:
+            if self.failed or self._spent_s >= budget_s:
                 break
-            progress.step(f"{what}: pair {finding.pairs + 1}, {elapsed:.0f} of {seconds:g} s")
-            if not pair(act):
-                break
-            finding = decide(_ratios(*(values(contender.result) for contender in field)))
+            spent = f"{self._spent_s:.0f} of at most {budget_s:g} s"
+            self._progress.step(f"{what}: pair {finding.pairs + 1}, {spent}")
+            self._spent_s += self.run(act)
+            finding = decide(_ratios(*(values(contender.result) for contender in self._field)))
         return finding
 
+
+def _measure(
+    field: list[Contender], settings: GateSettings, progress: Progress
+) -> tuple[Finding, Finding, float]:
+    """The findings on time and memory, both undecided if a side fails, and the budget."""
+    pairs = _Pairs(field, settings.seed, progress)
     progress.step("proof of work")
-    if not pair(Contender.probe) or not pair(lambda c: c.warm_up(Timer.LAUNCHER)):
-        return _UNDECIDED, _UNDECIDED
-    start = time.monotonic()
+    pairs.run(Contender.probe)
+    pair_s = pairs.run(lambda contender: contender.warm_up(Timer.LAUNCHER))
+    budget = settings.budget or default_budget(pair_s)
     decide = partial(sequential.decide, margin=settings.margin)
-    memory = until_clear(
+    memory = pairs.until_clear(
         "memory",
         Contender.weigh,
         _bytes,
         partial(decide, names=(Verdict.SMALLER, Verdict.LARGER)),
-        settings.budget * MEMORY_SHARE_OF_BUDGET * settings.memory,
+        budget * MEMORY_SHARE_OF_BUDGET if settings.memory else 0,
     )
-    speed = _UNDECIDED
-    if not any(contender.result.failed for contender in field):
-        speed = until_clear(
-            "time", lambda c: c.time(Timer.LAUNCHER), _seconds, decide, settings.budget
-        )
-    if any(contender.result.failed for contender in field):
-        return _UNDECIDED, _UNDECIDED
-    return speed, memory
+    speed = pairs.until_clear("time", lambda c: c.time(Timer.LAUNCHER), _seconds, decide, budget)
+    return (_UNDECIDED, _UNDECIDED, budget) if pairs.failed else (speed, memory, budget)
 
 
 def ab(
@@ -169,10 +184,10 @@ def ab(
             )
         entries.append((adapter, prepared[spec.commit], result))
 
-    speed = memory = _UNDECIDED
+    speed, memory, budget = _UNDECIDED, _UNDECIDED, settings.budget or default_budget(0)
     if len(entries) == len(sides):
         with contenders(entries, conditions) as field:
-            speed, memory = _measure(field, settings, progress)
+            speed, memory, budget = _measure(field, settings, progress)
             for contender in field:
                 contender.summarise(Timer.LAUNCHER)
                 contender.result.complete = True
@@ -188,7 +203,7 @@ def ab(
         project=project,
         margin=settings.margin,
         confidence=sequential.CONFIDENCE,
-        budget_s=settings.budget,
+        budget_s=budget,
         seed=settings.seed,
         baseline=results[0],
         candidate=results[1],
