@@ -240,3 +240,9 @@ def test_a_mypy_cache_never_survives_into_a_cold_run(
     leftover.touch()
     assert not trial.time(Timer.LAUNCHER).result_class.failed
     assert leftover.exists() is survives
+
+
+def test_a_compiled_dependency_without_stubs_is_not_a_broken_environment(checker, project):
+    (project.interpreter.search_path[-1] / "compiled.abi3.so").touch()
+    result = measure(checker("ty"), with_files(project, {"pkg/fast.py": "import compiled\n"}))
+    assert result.timing, result.error_detail

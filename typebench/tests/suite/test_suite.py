@@ -149,3 +149,10 @@ def test_a_bad_suite_file_names_the_cause(suite, content, cause):
     suite.write_text(content)
     with pytest.raises(TypebenchError, match=cause):
         load_plan(suite)
+
+
+def test_a_broken_environment_excludes_checkers_that_do_not_notice_it_too(small):
+    (small / "shop/cart.py").write_text("import absent_library\n")
+    projects = [{"name": "a", "path": str(small)}]
+    runs = runner.compare(Plan(projects=projects, tools=["stub", "ty"])).runs
+    assert [(run.failure_phase, run.samples) for run in runs] == [("proof", [])] * 2

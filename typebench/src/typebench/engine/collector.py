@@ -24,6 +24,7 @@ from typebench.engine.command_trial import CommandTrial
 from typebench.engine.editor_trial import EditorTrial
 from typebench.engine.env import describe_machine
 from typebench.engine.proc import usable_cpus
+from typebench.engine.proof import BROKEN_ENVIRONMENT
 from typebench.engine.trial import Conditions, Observation, Trial
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
@@ -183,6 +184,15 @@ def _portable(word: str, trial: Trial) -> str:
     return word.replace(str(prefix), "$CHECKER") if prefix.is_absolute() else word
 
 
+def _share_broken_environment(field: Sequence[Contender]) -> None:
+    """It is everyone's, or the checkers that notice missing imports would be punished for it."""
+    proofs = [contender.result.proof for contender in field if contender.result.proof]
+    found = [text for p in proofs for text in p.problems if text.startswith(BROKEN_ENVIRONMENT)]
+    for contender in field:
+        if found and not contender.result.complete:
+            record_failure(contender.result, ResultClass.FAILED_ENV, FailurePhase.PROOF, found[0])
+
+
 def collect(
     field: Sequence[Contender],
     settings: Settings,
@@ -212,6 +222,7 @@ def collect(
 
     try:
         each("proof of work", Contender.probe, [c for c in active if c.result.proof is None])
+        _share_broken_environment(field)
         for number in range(settings.warmup if rounds_done < settings.runs else 0):
             each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), active)
         for number in range(rounds_done, settings.runs):

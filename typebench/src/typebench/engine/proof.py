@@ -10,6 +10,7 @@ from typebench.engine.planting import ABSENT_MODULE, Place, Plant, may_stop_earl
 
 # Optional back ends import their libraries unguarded, but they are few of a project's files.
 BROKEN_SHARE_OF_FILES = 0.05
+BROKEN_ENVIRONMENT = "broken environment"
 
 
 def _some(names: Iterable[str]) -> str:
@@ -27,6 +28,14 @@ def _is_installed(module: str, project: Project) -> bool:
     return any((folder / name).is_file() for folder in folders for name in spellings)
 
 
+def _is_absent(package: str, project: Project) -> bool:
+    """A compiled module without stubs is unresolved too, but installing cannot mend that."""
+    return not any(
+        (folder / package).exists() or any(folder.glob(f"{package}.*so"))
+        for folder in project.interpreter.search_path
+    )
+
+
 def _import_problems(
     unresolved: list[tuple[str, Diagnostic]], project: Project, files: dict[str, bytes]
 ) -> list[str]:
@@ -39,18 +48,20 @@ def _import_problems(
         statement = files[diagnostic.path].splitlines()[diagnostic.line - 1 : diagnostic.line]
         if b"".join(statement).lstrip().startswith(b"from ."):
             continue
+        package, is_unguarded = module.partition(".")[0], b"".join(statement)[:1].isalpha()
         if _is_installed(module, project):
             overlooked.add(module)
-        elif module.partition(".")[0] not in own and b"".join(statement)[:1].isalpha():
-            absent[diagnostic.path].add(module.partition(".")[0])
+        elif is_unguarded and package not in own and _is_absent(package, project):
+            absent[diagnostic.path].add(package)
     problems: list[str] = []
     if overlooked:
         problems.append(f"could not resolve {_some(overlooked)}, which the environment holds")
     if len(absent) > BROKEN_SHARE_OF_FILES * len(project.files) and not project.allow_unresolved:
+        packages = _some(name for names in absent.values() for name in names)
         problems.append(
-            f"broken environment: {len(absent)} of {len(project.files)} files import modules that "
-            f"are not installed ({_some(name for names in absent.values() for name in names)}). "
-            "Install them, give --python, or pass --allow-unresolved"
+            f"{BROKEN_ENVIRONMENT}: {len(absent)} of {len(project.files)} files import modules "
+            f"that are not installed ({packages}). Install them, give --python, or pass "
+            "--allow-unresolved"
         )
     return problems
 
