@@ -35,7 +35,7 @@ def test_cli_run_stub_writes_one_run_result(cli, tmp_path):
         ("compare click --output .", "writable"),
         ("compare click --scenario lsp-edit --timer hyperfine --output r.json", "language server"),
         ("ab click --baseline git:a --candidate git:b", "--tool"),
-        ("ab click --baseline main --candidate git: --tool ty", "git:main"),
+        ("ab click --baseline main --candidate git: --tool ty", "git repository"),
         ("ab click --baseline ty --candidate ty --scenario warm", "does not offer"),
         ("suite absent.toml", "absent.toml"),
         ("suite s.toml --shard 0/2", "not a shard"),

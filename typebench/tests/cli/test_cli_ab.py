@@ -111,7 +111,7 @@ def test_two_revisions_are_compared_without_touching_the_checkout(ab, small, mon
     git("commit", "-qm", "first")
     (small / "shop/more.py").write_text("x = 1\n")
     monkeypatch.setattr(collector, "run_timing", a_second_a_file)
-    code, gate, _ = ab("git:HEAD", "git:", "--tool", "ty", "--no-memory")
+    code, gate, _ = ab("HEAD", "git:", "--tool", "ty", "--no-memory")
     assert (code, gate.verdict, gate.ratio) == (1, "slower", pytest.approx(4 / 3))
     assert gate.baseline.project_info.origin == f"commit {git('rev-parse', 'HEAD').strip()}"
     assert git("status", "--short") == "?? shop/more.py\n"

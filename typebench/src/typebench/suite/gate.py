@@ -58,14 +58,10 @@ def default_budget(pair_s: float) -> float:
 
 
 def _side(text: str, project: ProjectSpec, tool: str | None) -> tuple[CheckerSpec, ProjectSpec]:
-    if not text.startswith(REVISION_PREFIX):
-        if tool:
-            raise TypebenchError(
-                f"--tool is for comparing revisions. Write {REVISION_PREFIX}{text}, or drop --tool."
-            )
-        return parse_spec(text), project
     if not tool:
-        raise TypebenchError("To compare revisions, name the checker with --tool.")
+        if text.startswith(REVISION_PREFIX):
+            raise TypebenchError("To compare revisions, name the checker with --tool.")
+        return parse_spec(text), project
     if not project.path:
         raise TypebenchError("To compare revisions, PROJECT must be a folder in a git repository.")
     revision = text.removeprefix(REVISION_PREFIX)
