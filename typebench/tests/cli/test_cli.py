@@ -54,7 +54,7 @@ def test_compare_ranks_real_checkers_and_leaves_the_project_alone(cli, small, tm
     out = tmp_path / "r.json"
     result = cli("compare", small, "--tool", "zuban", "--tool", "TY", "--output", out, *QUICK)
     assert result.exit_code == 0, result.output
-    assert "Sources: shop (3 files, 5 lines)" in result.output
+    assert "Sources: shop (files: 3, lines: 5)" in result.output
     assert result.stdout.index("ty 1.5.0") < result.stdout.index("zuban 0.11.1")
     for run in load_results(out).runs:
         assert (run.result_class, len(run.samples), run.proof.reported) == ("clean", 2, 12)

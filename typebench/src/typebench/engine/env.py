@@ -13,7 +13,6 @@ import psutil
 
 import typebench
 from typebench.contracts.models import Environment
-from typebench.engine.proc import usable_cpus
 
 
 @cache
@@ -26,7 +25,7 @@ def _cpu_model() -> str:
 
 
 def describe_machine() -> Environment:
-    cores, memory = len(usable_cpus()), psutil.virtual_memory().total
+    cores, memory = os.cpu_count() or 1, psutil.virtual_memory().total
     identity = (platform.node(), _cpu_model(), cores, round(memory / 2**30), platform.system())
     return Environment(
         machine_id=hashlib.sha256(repr(identity).encode()).hexdigest()[:8],

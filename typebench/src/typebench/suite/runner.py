@@ -36,8 +36,8 @@ def describe_choice(name: str, info: ProjectInfo) -> str:
     return "\n  ".join(
         [
             f"{name} ({info.origin})",
-            f"Sources: {', '.join(info.sources)} ({info.files:,} files, {info.lines:,} lines)",
-            f"Environment: {info.environment} ({len(info.packages)} packages)",
+            f"Sources: {', '.join(info.sources)} (files: {info.files:,}, lines: {info.lines:,})",
+            f"Environment: {info.environment} (packages: {len(info.packages)})",
             f"Target: Python {info.python_version} on {info.platform}",
             *info.notes,
         ]
