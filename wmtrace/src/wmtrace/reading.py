@@ -12,6 +12,12 @@ from wmtrace.core.errors import InputError
 
 MAX_INPUT_BYTES = 256 * 2**20
 
+# A line or two of Windows-1252 is otherwise taken for one of these, one time in twenty.
+_OBSOLETE = (
+    *(f"cp{page}" for page in (424, 437, 500, 737, 775, 875, 1026, *range(850, 866))),
+    *(f"mac{name}" for name in ("cyrillic", "greek", "iceland", "latin2", "turkish")),
+)
+
 
 class NotTextError(InputError):
     """The input is empty or binary. That is no fault in a file that was only found in a folder."""
@@ -59,7 +65,12 @@ def read_bytes(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES
 def decode(data: bytes, *, declared: str | None = None, is_html: bool = False) -> Decoded:
     """Text without its byte-order mark. `declared` is the encoding that a container names."""
     # UTF-8 goes before any guess: guessers mistake text that is full of invisible characters.
-    found = UnicodeDammit(data, user_encodings=[declared or "utf-8", "utf-8"], is_html=is_html)
+    found = UnicodeDammit(
+        data,
+        user_encodings=[declared or "utf-8", "utf-8"],
+        exclude_encodings=_OBSOLETE,
+        is_html=is_html,
+    )
     text = found.unicode_markup
     if text is None or "\0" in text:
         raise NotTextError("this is binary data, not text. Save it as UTF-8 text and try again.")

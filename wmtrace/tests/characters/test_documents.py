@@ -227,3 +227,9 @@ def test_folders_are_walked_in_order(tmp_path):
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
     sources = [(source.name, source.named) for source in walk([tmp_path, "-"])]
     assert sources == [(f"{tmp_path}/a.md", False), (f"{tmp_path}/b/z.txt", False), ("-", True)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_single_line_reads_the_same_in_each_encoding(encoding):
+    line = "1\xa0200 \u20ac \xe0 Orl\xe9ans\r\n"
+    assert parse_document(line.encode(encoding), "a.txt").text == line

@@ -76,6 +76,8 @@ def _unpaired(text: str, controls: list[int]) -> Iterator[int]:
 def _reverses_latin(text: str, position: int) -> bool:
     if text[position] not in _REVERSING or not _WORD_AHEAD.match(text, position):
         return False
+    if not _RIGHT_TO_LEFT.search(text, max(0, position - _CONTEXT), position + _CONTEXT):
+        return True
     before = _PARAGRAPH_END.split(text[max(0, position - _CONTEXT) : position])[-1]
     after = _PARAGRAPH_END.split(text[position : position + _CONTEXT])[0]
     return not _RIGHT_TO_LEFT.search(before + after)

@@ -25,20 +25,26 @@ class Passage:
 
 def passages(text: str) -> Iterator[Passage]:
     """Cut at line ends where there are any, and never inside a run of invisible characters."""
+    if len(text) <= PASSAGE_LENGTH:
+        yield _passage(text, 0, 0)
+        return
     start = 0
     while start < len(text):
         progress.report("Reading characters", start, len(text))
         end = _cut(text, start + PASSAGE_LENGTH)
-        run = INVISIBLE_RUN.match(text, end - 1)
-        following = min(run.end() + 1, len(text)) if run else end
-        overhang = run.end() - end - _RUN_SAMPLE if run else 0
-        if run and overhang > 0:
-            following = run.end()
-        overhang = max(overhang, 0)
-        codes = code_points(text[start : following - overhang])
-        traits = TRAITS.take(codes, mode="wrap")
-        yield Passage(start, codes, traits, int(np.bitwise_or.reduce(traits)), overhang)
-        start = following
+        overhang = 0
+        if run := INVISIBLE_RUN.match(text, end - 1):
+            # A short run takes its neighbour along. Of a long one, only the start is looked at.
+            overhang = max(0, run.end() - end - _RUN_SAMPLE)
+            end = run.end() + (not overhang)
+        yield _passage(text[start : end - overhang], start, overhang)
+        start = end
+
+
+def _passage(piece: str, start: int, overhang: int) -> Passage:
+    codes = code_points(piece)
+    traits = TRAITS.take(codes, mode="wrap")
+    return Passage(start, codes, traits, int(np.bitwise_or.reduce(traits)), overhang)
 
 
 def _cut(text: str, earliest: int) -> int:

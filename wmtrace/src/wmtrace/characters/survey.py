@@ -62,11 +62,12 @@ def _tally(
     special: list[tuple[Ints, Bytes]], findings: list[Finding]
 ) -> dict[Use, tuple[int, int]]:
     """A character that looks legitimate alone is not, once it is part of a finding."""
-    claimed = joined([finding.spans for finding in findings])
-    edges = np.sort(claimed, axis=None)
+    edges = (
+        np.sort(joined([finding.spans for finding in findings]), axis=None) if findings else None
+    )
     tally: dict[Use, tuple[int, int]] = {}
     for positions, uses in special:
-        if len(edges):
+        if edges is not None:
             uses = uses * (edges.searchsorted(positions, side="right") % 2 == 0)
         for use, count in enumerate(np.bincount(uses).tolist()):
             if use and count:

@@ -55,6 +55,7 @@ _BLOCKS = frozenset(
         "ul",
     ]
 )
+_LAST_COUNTED_LINE = 65535
 _CODE = frozenset({"script", "style"})
 _WHITESPACE = re.compile(r"[ \t\r\n\f]+")
 _LINE_END = re.compile(r"(?<![ \t])[ \t]++(?=\r?\n)")
@@ -78,6 +79,11 @@ def read_html(source: str) -> Extract:
         ends = (line[len(line.rstrip(" \t")) :] for line in source.splitlines())
         found.add("whitespace at the ends of the source's lines", "\n".join(ends))
     return found
+
+
+def _line(element: Element) -> str:
+    beyond_count = element.sourceline == _LAST_COUNTED_LINE
+    return f"source line {element.sourceline}{' or later' if beyond_count else ''}"
 
 
 class _Reader:
@@ -104,11 +110,11 @@ class _Reader:
         self._flush()
 
     def _comment(self, element: Element) -> None:
-        place, text = f"comment on source line {element.sourceline}", element.text or ""
+        place, text = f"comment on {_line(element)}", element.text or ""
         (self.asides.add if "C2PA MANIFEST" in text else self.asides.add_aside)(place, text)
 
     def _open(self, element: Element) -> None:
-        place = f"<{element.tag}> on source line {element.sourceline}"
+        place = f"<{element.tag}> on {_line(element)}"
         if element.get("type") == "application/c2pa" or element.get("rel") == "c2pa-manifest":
             markup = etree.tostring(element, method="html", encoding="unicode", with_tail=False)
             self.asides.add(place, markup)

@@ -1,9 +1,8 @@
 """text-blind-watermark: bits under one of only 256 keystreams, and its older plain form."""
 
 from collections.abc import Iterator
-from functools import reduce
-from itertools import cycle
-from operator import xor
+from functools import cache, reduce
+from itertools import accumulate
 
 import numpy as np
 
@@ -45,14 +44,16 @@ def read(run: str, keys: Keys) -> Iterator[Reading]:
             yield Reading(KIND, start, end, None, description, 4, ENCRYPTED)
 
 
-def _keystream(state: int, length: int) -> Iterator[int]:
-    for _ in range(length):
-        state = (13 * state + 95) % 256
-        yield state
+@cache
+def _keystream(seed: int) -> bytes:
+    """One whole period."""
+    states = accumulate(range(256), lambda state, _: (13 * state + 95) % 256, initial=seed)
+    return bytes(states)[1:]
 
 
 def _decrypt(data: bytes, seed: int) -> bytes:
-    return bytes(map(xor, data, cycle(_keystream(seed, 256))))
+    stream = (_keystream(seed) * (len(data) // 256 + 1))[: len(data)]
+    return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
 
 
 def _only_legible(data: bytes) -> str | None:

@@ -95,7 +95,7 @@ def _read(sizes: list[int], text: str, lines: list[_Line], keys: Keys) -> Readin
             "If it reads as nonsense, it is also encrypted."
         )
         return replace(reading, payload=payload, description=description, doubt=1)
-    description = f"{keys.locked} It is in trailing whitespace, in the form of SNOW."
+    description = f"{keys.locked} It has the form of SNOW, and may also be merely damaged."
     return replace(reading, description=description, doubt=2, details=ENCRYPTED)
 
 
