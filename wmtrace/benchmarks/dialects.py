@@ -5,13 +5,10 @@ python benchmarks/dialects.py [--docs 24] [--paraphrased 8] [--only NAME]
 
 import argparse
 import math
-import random
 from statistics import fmean, stdev
 
-import numpy as np
-
 from calibration import CASES, random_key
-from human_text import human_text
+from location import overlap
 from wmtrace.analysis import analyze_key
 from wmtrace.attacks.edits import EDITS
 from wmtrace.attacks.paraphrase import paraphrasing
@@ -24,26 +21,12 @@ from wmtrace.variants import Variants
 
 JUDGE, PARAPHRASER = "openai-community/gpt2", "google/flan-t5-base"
 LENGTHS = (25, 50, 100, 200)
-HUMAN_CHARACTERS = 37_000  # About 10,000 tokens.
 
 
 def detected(key: Key, texts: list[str], length: int) -> float:
     readings = [Variants(text).read(key)[0] for text in texts]
     ends = [each.place(0, min(length, len(each.tokens)))[1] for each in readings]
     return fmean(analyze_key(text[:end], key).found for text, end in zip(texts, ends, strict=True))
-
-
-def overlap(key: Key, passage: str, seed: int) -> float:
-    """Intersection over union of the located characters with the pasted ones."""
-    draw, human = random.Random(seed), human_text("prose")
-    host = human[draw.randrange(len(human) - HUMAN_CHARACTERS) :][:HUMAN_CHARACTERS]
-    cut = host.index(" ", draw.randrange(len(host) - 500))
-    text = host[:cut] + passage + host[cut:]
-    located, pasted = np.zeros((2, len(text)), dtype=np.bool_)
-    pasted[cut : cut + len(passage)] = True
-    for span in analyze_key(text, key).result["spans"]:
-        located[span["start"] : span["end"]] = True
-    return float((located & pasted).sum() / (located | pasted).sum())
 
 
 def main() -> None:
@@ -57,7 +40,7 @@ def main() -> None:
     asked = prompts(options.docs, seed=0)
 
     def write(key: Key | None, seed: int) -> tuple[list[str], list[float]]:
-        texts = writer.generate(asked, key, length=max(LENGTHS), seed=seed, exact_length=True)
+        texts = writer.generate(asked, key, length=max(LENGTHS), seed=seed, as_sample=True)
         return texts, list(map(judge.log_perplexity, asked, texts))
 
     unmarked, plain = write(None, seed=0)

@@ -1,6 +1,6 @@
 """False positives on long human texts, through the whole test, with its search for passages.
 
-python benchmarks/long_texts.py [--keys 6]
+python benchmarks/long_texts.py [--keys 6] [--only NAME]
 """
 
 import argparse
@@ -20,9 +20,10 @@ ALPHAS = (0.05, 0.001)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=int, default=6)
+    parser.add_argument("--only", action="append", choices=CASES)
     options = parser.parse_args()
     print("| Dialect | Tests | Flagged at alpha 5% | At 0.1% |\n|---|--:|--:|--:|")
-    for case in CASES:
+    for case in options.only or CASES:
         adjusted: list[float] = []
         for seed in range(options.keys):
             print(f"{case}: key {seed + 1} of {options.keys}", end="\r", file=sys.stderr)

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -150,3 +151,21 @@ def test_keys_check_fails_for_a_key_that_cannot_run(cli, keyring_file):
 )
 def test_frequencies_never_overstate(probability, phrase):
     assert frequency(probability) == phrase
+
+
+def holds(new, old):
+    """Later releases may add fields and reword sentences, but must keep the rest."""
+    if isinstance(old, dict):
+        kept = old.keys() - {"scope", "description", "reason"}
+        return old.keys() <= new.keys() and all(holds(new[name], old[name]) for name in kept)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == pytest.approx(old, rel=1e-9, abs=0)
+
+
+def test_result_format_1_still_holds(cli):
+    for line in (Path(__file__).parent / "data" / "results-v1.jsonl").read_text().splitlines():
+        stored = json.loads(line)
+        (current,) = records(cli("analyze", FOLDER / stored["source"], "--json"))
+        assert holds(current | {"source": stored["source"]}, stored)
+        assert not holds(current, stored)

@@ -59,6 +59,10 @@ WRITERS = {
     "excel.csv": lambda path: write_csv(
         path, "cp1252", "sep=;\nOur essays\n\n", ("Id", " Text"), delimiter=";"
     ),
+    "spaced.csv": lambda path: path.write_text(
+        "id, text\n" + "".join('1, "{}"\n'.format(text.replace('"', '""')) for text in TEXTS),
+        "utf-8",
+    ),
     "one-column.csv": lambda path: write_csv(path, "utf-8-sig", header=("text",)),
     "a.tsv": lambda path: write_csv(path, "utf-16", delimiter="\t"),
     "a.parquet": write_parquet,

@@ -59,7 +59,7 @@ def draw_samples(key: Key, docs: int, length: int, seed: int, model: str | None)
 
     writer = LanguageModel(model or getattr(key, "tokenizer", None) or DEFAULT_MODEL)
     asked = prompts(docs, seed)
-    marked = writer.generate(asked, key, length=length, seed=seed, exact_length=True)
+    marked = writer.generate(asked, key, length=length, seed=seed, as_sample=True)
     return Samples(
-        marked, writer.generate(asked, None, length=length, seed=seed + 1, exact_length=True)
+        marked, writer.generate(asked, None, length=length, seed=seed + 1, as_sample=True)
     )

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -46,6 +48,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # We tokenise one text at a time, and handing it to a thread pool only adds delay.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     # Imports create objects by the hundred thousand, and collecting over them finds nothing.
     gc.set_threshold(200_000)

@@ -44,9 +44,8 @@ def new(
         settings or []
     )
     wmtrace.new_key(keyring_file, key_id, dialect, fields)
-    show(
-        inert(f'Added key "{key_id}" to {keyring_file}. Copy its values from there to your engine.')
-    )
+    advice = " Copy its values from there to your engine." if "tokenizer" in fields else ""
+    show(inert(f'Added key "{key_id}" to {keyring_file}.{advice}'))
 
 
 @app.command("list")

@@ -48,7 +48,10 @@ def _csv(path: Path, field: str) -> Cells:
     skipped, separator, header = _find_header(opening, field)
     column = header.index(_find_field(header, field) or "")
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    rows = csv.reader(chain(opening[skipped:], lines), delimiter=separator, strict=len(header) > 1)
+    # A text's own leading space is part of its first token, so it goes only if the header has one.
+    padded = any(cell.startswith(" ") for cell in header[1:])
+    body = chain(opening[skipped:], lines)
+    rows = csv.reader(body, delimiter=separator, skipinitialspace=padded, strict=len(header) > 1)
     for number, cells in enumerate(_or_errors(rows), skipped + 1):
         if isinstance(cells, InputError):
             yield number, cells

@@ -45,9 +45,12 @@ class LanguageModel:
         temperature: float = 1.0,
         top_k: int = 50,
         top_p: float = 1.0,
-        exact_length: bool = False,
+        as_sample: bool = False,
     ) -> list[str]:
-        """What follows each prompt, marked under `key`. A chat model is asked the prompt."""
+        """What follows each prompt, marked under `key`. A chat model is asked the prompt.
+
+        A sample is one paragraph of exactly `length` tokens: small models loop on blank lines.
+        """
         if length < 1 or not all(prompt.strip() for prompt in prompts):
             raise InputError("the prompt must not be empty, and length must be at least 1.")
         if key is None:
@@ -75,7 +78,8 @@ class LanguageModel:
                     **inputs,
                     logits_processor=transformers.LogitsProcessorList([tick, *processors]),
                     max_new_tokens=length,
-                    min_new_tokens=length if exact_length else 0,
+                    min_new_tokens=length if as_sample else 0,
+                    suppress_tokens=self._line_ends() if as_sample else None,
                     pad_token_id=self._tokenizer.pad_token_id,
                     # The processors have done the warping. The model's defaults must not redo it.
                     do_sample=True,
@@ -116,6 +120,10 @@ class LanguageModel:
                 f"{inputs.input_ids.shape[1]} and {length} more. Shorten one or the other."
             )
         return inputs.to(self._model.device)
+
+    def _line_ends(self) -> list[int]:
+        encoded = self._tokenizer(["\n", "\n\n"], add_special_tokens=False).input_ids
+        return [ids[-1] for ids in encoded if ids]
 
     def _check_tokenizer(self, key: Key) -> None:
         ours = self._tokenizer(_PROBE, add_special_tokens=False).input_ids
