@@ -100,9 +100,14 @@ def test_rounds_are_interleaved_and_shuffled(small, monkeypatch):
 def test_a_results_file_repeats_its_measurement_unless_the_sources_changed(cli, suite, small):
     cli("suite", suite, "--shard", "1/2", "--output", "first.json")
     suite.unlink()
+    # As if it had been measured under another Python.
+    stored = suite.with_name("first.json")
+    ours = f'"python_version": "3.{sys.version_info.minor}"'
+    stored.write_text(stored.read_text().replace(ours, '"python_version": "3.10"'))
     assert cli("suite", "first.json", "--output", "second.json").exit_code == 0
     first, second = (load_results(suite.with_name(f"{n}.json")) for n in ("first", "second"))
     assert (first.plan, len(first.runs)) == (second.plan, len(second.runs))
+    assert second.runs[0].project_info.python_version == "3.10"
     assert first.runs[0].samples != second.runs[0].samples
     (small / "shop/cart.py").write_text("")
     assert "have changed" in cli("suite", "first.json", "--output", "third.json").output

@@ -117,6 +117,9 @@ class Contender:
         result.diagnostics, result.delivery = seen.diagnostics, seen.delivery
         if result.pinned_cpus and not seen.pinned_cpus:
             result.pinned_cpus, result.thread_cap = None, "soft"
+        elif result.pinned_cpus and seen.pinned_cpus:
+            # A resumed suite may be given other cores.
+            result.pinned_cpus = sorted({*result.pinned_cpus, *seen.pinned_cpus})
 
     def weigh(self) -> None:
         seen = self._attempt(FailurePhase.MEMORY, self.trial.weigh)

@@ -105,7 +105,10 @@ class Runner:
         return bool(records) and all(run.complete for run in records)
 
     def _prepare(self, spec: ProjectSpec) -> Project | TypebenchError:
-        model = next((r.project_info for r in self.model if r.project == spec.name), None)
+        earlier = [run.project_info for run in self.model if run.project == spec.name]
+        model = next((info for info in earlier if info), None)
+        if model:
+            spec = spec.model_copy(update={"python_version": model.python_version})
         try:
             project = prepare(spec, self.progress, model.packages if model else ())
         except TypebenchError as error:
