@@ -1,0 +1,27 @@
+# pyrefly: ignore-errors
+import numpy as np
+import pytest
+
+pytestmark = [pytest.mark.medium, pytest.mark.composition]
+
+
+def test_the_model_sees_the_maze_and_is_scored_at_full_depth(experiment, evaluation):
+    assert experiment.file.channels.input == ["maze"]
+    assert np.array_equal(
+        evaluation.array("answer/solution"), evaluation.array("traces/solution")[:, -1]
+    )
+    assert "copy_input" in evaluation.read_json("metrics.json")["baselines"]
+
+
+def test_paper_is_the_published_model_and_laptop_names_its_variant(experiment, preset):
+    assert preset("paper")["model"] == experiment.model.settings().model_dump()
+    assert preset("laptop")["model"]["variant"] == "convolution"
+    assert preset("laptop")["corpora"]["main"]["min_path_length"] == 14
+
+
+@pytest.mark.figures
+def test_the_figure_shows_steps_the_target_and_halting(evaluation, panels):
+    shown = panels(evaluation)
+    assert [shown[key].title for key in "ade"] == ["Step 1", "Step 4", "Target"]
+    assert len(shown["e"].marks[1].x) == evaluation.array("cases/optimal_cost").max() - 1
+    assert len(shown["z"].marks[0].y) == 4

@@ -1,0 +1,37 @@
+# pyrefly: ignore-errors
+import pytest
+
+from ehp_sn import EhpError, analyze, evaluate
+
+pytestmark = [pytest.mark.medium, pytest.mark.composition]
+
+
+def test_the_model_sees_the_map_and_answers_with_bounded_fields(experiment, evaluation):
+    assert experiment.file.channels.input == ["passable", "symbols", "start_flag", "goal_flag"]
+    field = evaluation.array("answer/waypoint")
+    assert 0 < field.min() < field.max() < 1
+    assert "ignore_law" in evaluation.read_json("metrics.json")["baselines"]
+
+
+def test_every_preset_has_one_law_node_for_each_symbol(preset):
+    for substrates in (preset(name)["substrates"] for name in ("smoke", "laptop", "paper")):
+        assert substrates["graphs"]["node_count"] == substrates["symbols"]["symbols"] >= 8
+
+
+def test_a_corpus_with_another_law_is_refused(experiment, evaluation, preset):
+    settings = preset("smoke")
+    settings["corpora"]["main"]["law_seed"] = 1
+    other, run = (
+        experiment.corpus("main", settings, build=True),
+        evaluation.provenance["related"]["run"],
+    )
+    with pytest.raises(EhpError, match="differ in their law"):
+        evaluate(checkpoint=run, corpus=other, workspace=experiment.workspace)
+
+
+@pytest.mark.figures
+def test_the_figure_shows_fields_the_route_and_the_whole_law(experiment, evaluation, panels):
+    shown = panels(analyze("route-decoding", evaluation=evaluation, workspace=experiment.workspace))
+    longest = evaluation.array("cases/optimal_cost").argmax()
+    assert (shown["a"].marks[0].values == evaluation.array("answer/trajectory")[longest]).all()
+    assert len(shown["f"].marks[0].starts) == len(evaluation.attributes["corpus"]["law"])

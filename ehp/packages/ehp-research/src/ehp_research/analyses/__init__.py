@@ -1,0 +1,1 @@
+"""Analyses of stored evaluations. None runs a model."""

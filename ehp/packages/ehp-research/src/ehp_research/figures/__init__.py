@@ -1,0 +1,1 @@
+"""Figures whose meaning does not depend on one experiment."""

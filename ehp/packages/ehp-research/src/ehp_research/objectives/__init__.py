@@ -1,0 +1,1 @@
+"""Training objectives that hold for any task."""

@@ -1,0 +1,1 @@
+"""Task-neutral structure: graphs, topologies and fields."""

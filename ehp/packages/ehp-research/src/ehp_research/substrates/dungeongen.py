@@ -1,0 +1,84 @@
+"""DungeonGen: rooms joined by corridors on a fixed canvas, or an open arena."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveInt, model_validator
+
+from ehp_research.sampling import Probability, Side, uniforms
+from ehp_research.substrates.rasters import RasterSettings, generate
+from ehp_sn.contracts import RasterTopology
+from ehp_sn.definitions import Build, Substrate
+from ehp_sn.identity import Array
+
+
+class DungeonGenSettings(RasterSettings):
+    height: Side = 10
+    width: Side = 10
+    layout: Literal["rooms", "open"] = "rooms"
+    room_count: int = Field(5, ge=1, le=256)
+    min_room_size: Side = 2
+    max_room_size: Side = 4
+    loop_probability: Probability = 0.3
+    min_states: PositiveInt = 2
+    max_states: PositiveInt = 16384
+    duplicate_policy: Literal["allow", "reject-exact"] = "allow"
+
+    @model_validator(mode="after")
+    def _rooms_fit(self) -> Self:
+        fits = self.min_room_size <= self.max_room_size <= min(self.height, self.width)
+        if self.layout == "rooms" and not fits:
+            raise ValueError("room sizes must be in order and fit the height and width")
+        return self
+
+
+def _dig(settings: DungeonGenSettings, seeds: Array) -> Array:
+    """Each room is joined to the one before, so a dungeon is connected by construction."""
+    canvas = np.array([settings.height, settings.width])
+    draws = uniforms(seeds, settings.room_count * 6).reshape(len(seeds), -1, 6)
+    choices = settings.max_room_size - settings.min_room_size + 1
+    sizes = settings.min_room_size + (draws[..., :2] * choices).astype(int)
+    corners = (draws[..., 2:4] * (canvas - sizes + 1)).astype(int)
+    centres, records = corners + sizes // 2, np.arange(len(seeds))
+    passable = np.zeros((len(seeds), *canvas), bool)
+
+    def clear(one: Array, other: Array) -> None:
+        low, high = np.minimum(one, other)[..., None], np.maximum(one, other)[..., None]
+        lines = np.arange(canvas.max())
+        inside = (low <= lines) & (lines <= high)
+        passable[:] |= inside[:, 0, : canvas[0], None] & inside[:, 1, None, : canvas[1]]
+
+    for room in range(settings.room_count):
+        clear(corners[:, room], corners[:, room] + sizes[:, room] - 1)
+        previous, looping = max(room - 1, 0), draws[:, room, 4] < settings.loop_probability
+        for other in (
+            previous,
+            np.where(looping, (draws[:, room, 5] * room).astype(int), previous),
+        ):
+            here, there = centres[:, room], centres[records, other]
+            bend = np.stack([here[:, 0], there[:, 1]], 1)
+            clear(here, bend)
+            clear(bend, there)
+    return passable
+
+
+def build(settings: DungeonGenSettings) -> Build:
+    def propose(seeds: Array) -> tuple[Array, Array]:
+        shape = (len(seeds), settings.height, settings.width)
+        passable = np.ones(shape, bool) if settings.layout == "open" else _dig(settings, seeds)
+        states = passable.sum((1, 2))
+        return passable, (settings.min_states <= states) & (states <= settings.max_states)
+
+    remedy = "Widen min_states and max_states, allow duplicates"
+    unique = settings.duplicate_policy == "reject-exact"
+    return generate(settings, "dungeongen/v1", propose, remedy, unique)
+
+
+DUNGEONGEN = Substrate(
+    "substrate:dungeongen/v1",
+    "Connected rooms and corridors, or an open arena",
+    DungeonGenSettings,
+    RasterTopology.contract,
+    lambda _: "general",
+    build,
+)

@@ -1,0 +1,1 @@
+"""Tasks: cases built from substrates, with their oracles, metrics and baselines."""

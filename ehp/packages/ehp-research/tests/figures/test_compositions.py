@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from worlds import corpus, rooms, substrate
+
+from ehp_research.analyses.spatial_tuning import SPATIAL_TUNING
+from ehp_research.figures.cells import HPC_PLACE_SUMMARY, MEC_GRID_SUMMARY
+from ehp_research.figures.latents import HRM_LATENT_DYNAMICS
+from ehp_research.figures.overviews import ARENA_OVERVIEW, DAGFLOW_OVERVIEW, MAZEHARD_OVERVIEW
+from ehp_sn import EhpError, prepare_figure
+from ehp_sn.figures import FigureRequest, FigureSelection, FigureTelemetrySnapshot, Image
+
+pytestmark = [pytest.mark.medium, pytest.mark.figures]
+
+
+def panels(spec, source, request=None):
+    found = spec.compose(prepare_figure(spec, source, request).data).panels
+    assert all(panel.x_label for panel in found.values() if panel.frame)
+    return found
+
+
+def analysis(ref, summary, derived):
+    arrays = {f"derived/{name}": array for name, array in derived.items()}
+    return FigureTelemetrySnapshot.of(ref, {"summary": summary}, arrays, "analysis")
+
+
+def test_the_arena_timeline_marks_every_step_once(tmp_path):
+    source = corpus(tmp_path, "arena", rooms(tmp_path), steps=20).artifact
+    marks = panels(ARENA_OVERVIEW, source)["c"].marks
+    assert sorted(np.concatenate([mark.x for mark in marks])) == list(range(20))
+    with pytest.raises(EhpError, match="test/30"):
+        panels(ARENA_OVERVIEW, source, FigureRequest(FigureSelection(ids=(30,)), {"split": "test"}))
+    with pytest.raises(EhpError, match="task:mazehard"):
+        panels(MAZEHARD_OVERVIEW, source)
+
+
+def test_only_the_mazes_target_panel_shows_the_route(tmp_path):
+    records = corpus(tmp_path, "mazehard", {"topology": substrate(tmp_path, "maze-nd")})
+    routes = [
+        len(panel.marks[1].x) for panel in panels(MAZEHARD_OVERVIEW, records.artifact).values()
+    ]
+    assert routes == [0, records.load("train")["optimal_cost"][0] - 1]
+
+
+def test_every_dagflow_edge_points_right_and_one_terminal_is_marked(tmp_path):
+    records = substrate(tmp_path, "dagflow", train=1, validation=0, test=0)
+    arrows, _, terminal, _ = panels(DAGFLOW_OVERVIEW, records.artifact)["a"].marks
+    assert len(arrows.starts) == records.load("train")["adjacency"].sum()
+    assert (arrows.starts[:, 0] < arrows.ends[:, 0]).all()
+    assert len(terminal.x) == 1
+
+
+def test_cell_summaries_show_the_best_units_with_colour_bars_and_never_compute_a_score():
+    generator = np.random.default_rng(0)
+    activity = generator.random((1, 600, 10))
+    arrays = {
+        "traces/structure": activity,
+        "traces/place": activity,
+        "cases/position": generator.integers(99, size=(1, 600)),
+        "cases/passable": np.ones((1, 10, 10)),
+    }
+    summary, derived = SPATIAL_TUNING.compute(
+        SPATIAL_TUNING.settings(shuffles=19), arrays, {"model": {}}
+    )
+    for spec, score, first, last in (
+        (HPC_PLACE_SUMMARY, "spatial_information", "c", "j"),
+        (MEC_GRID_SUMMARY, "grid_score", "e", "h"),
+    ):
+        shown = panels(spec, analysis(SPATIAL_TUNING.ref, summary, derived))
+        assert shown[first].title.startswith(f"Unit {np.nanargmax(derived[score])}:")
+        assert isinstance(shown[last].marks[0], Image)
+        assert shown[last].marks[0].colour_bar
+        with pytest.raises(EhpError, match=score):
+            panels(
+                spec,
+                analysis(
+                    SPATIAL_TUNING.ref, summary, {k: v for k, v in derived.items() if k != score}
+                ),
+            )
+
+
+def test_latent_dynamics_tell_the_two_states_apart_without_colour():
+    names = ("z_h_norm", "z_l_norm", "z_h_change", "z_l_change", "change_ratio")
+    source = analysis(
+        "analysis:latent-dynamics/v1",
+        {"cases": 1},
+        {n: np.full(3, i + 1.0) for i, n in enumerate(names)},
+    )
+    slow, fast = panels(HRM_LATENT_DYNAMICS, source)["b"].marks
+    assert (slow.y[0], fast.y[0]) == (3, 4)
+    assert slow.style != fast.style

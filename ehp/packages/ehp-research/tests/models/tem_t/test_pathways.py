@@ -1,0 +1,71 @@
+import pytest
+import torch
+
+from ehp_research.models.catalogue import TemSettings, TemTSettings
+from ehp_research.models.tem import Plasticity, Tem
+from ehp_research.models.tem_t import TemT
+from ehp_sn import EhpError
+
+pytestmark = [pytest.mark.medium, pytest.mark.conformance]
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        yield
+
+
+def tem(observation, action, model):
+    return model(observation, action, model.initial_state(len(action)), Plasticity())[0]
+
+
+@pytest.mark.parametrize("kind", ["tem", "tem-t"])
+@pytest.mark.parametrize("step", [0, 1, 7])
+def test_the_blind_pathway_ignores_the_present_the_future_and_other_walks(kind, step):
+    if kind == "tem":
+        model = Tem(TemSettings(structure_sizes=[6, 6], filter_rates=[0.9, 0.3]), 5, 4)
+    else:
+        model = TemT(TemTSettings(width=8, landmark_similarity=0.0), 5, 4)
+    run = (lambda o, a: tem(o, a, model)) if kind == "tem" else model
+    observation, action = torch.randint(5, (8, 12)), torch.randint(4, (8, 12))
+    action[:, 0] = 4
+    changed = observation.clone()
+    changed[:, step:] = (changed[:, step:] + 1) % 5
+    changed[0] = 0
+    one, other = run(observation, action), run(changed, action)
+    seen = slice(1, None), slice(step + 1)
+    assert torch.equal(one["path_integrated"][seen], other["path_integrated"][seen])
+    assert not torch.equal(one["path_integrated"][1:], other["path_integrated"][1:])
+    assert step < 2 or not torch.equal(one["corrected"][seen], other["corrected"][seen])
+
+
+def there_and_back(**settings):
+    """A model whose step back does not quite undo its step out, on a walk A B A."""
+    model = TemT(TemTSettings(width=16, initial_rotation=0.6, **settings), 3, 2)
+    with torch.no_grad():
+        out = model.transition[:, :16]
+        model.transition[:, 16:] = out.T + 0.1 * torch.randn(16, 16)
+    return model(torch.tensor([[0, 1, 0], [0, 1, 2]]), torch.tensor([[2, 0, 1]] * 2))
+
+
+def test_a_landmark_pulls_the_position_back_only_where_the_symbol_matches():
+    outputs = there_and_back()
+    before, after = (
+        (outputs[k][:, 2] - outputs["structure"][:, 0]).norm(dim=1) for k in ("prior", "structure")
+    )
+    assert after[0] < 0.5 * before[0]
+    assert after[1].item() == pytest.approx(before[1].item())
+    outputs = there_and_back(landmark_correction=False)
+    assert torch.equal(outputs["prior"], outputs["structure"])
+
+
+def test_a_repeated_place_and_symbol_is_stored_once():
+    assert there_and_back()["stored"].tolist() == [[True, True, False], [True, True, True]]
+    assert there_and_back(duplicate_similarity=2.0)["stored"].all()
+
+
+def test_a_walk_too_long_to_attend_over_is_refused_at_once():
+    walks = torch.zeros(1, 20_000, dtype=torch.long)
+    with pytest.raises(EhpError, match="shorter walks"):
+        TemT(TemTSettings(width=2), 2, 4)(walks, walks)

@@ -1,0 +1,87 @@
+"""What a package can register. A definition describes; it holds no data and no state."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from ehp_sn.configuration import Settings, Tree
+from ehp_sn.records import Arrays, Chunk, Records
+
+Role = Literal["input", "target", "privileged", "mask", "metadata"]
+Metrics = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Definition:
+    kind: ClassVar[str]
+    ref: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Build:
+    """What a builder returns: facts about the whole release, and its records in chunks.
+
+    `total` is for the progress bar. `documents` are stored as JSON after the last chunk, so the
+    chunks may fill them in.
+    """
+
+    attributes: Tree
+    chunks: Iterable[Chunk]
+    total: int | None = None
+    documents: Tree = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Substrate(Definition):
+    """Task-neutral structure whose records follow `contract`.
+
+    If the settings have a non-empty `source`, the digest of that file or folder replaces it in
+    the identity.
+    """
+
+    kind = "substrate"
+    settings: type[Settings]
+    contract: str
+    variant: Callable[[Any], str]
+    build: Callable[[Any], Build]
+
+
+@dataclass(frozen=True)
+class Task(Definition):
+    """Cases built from substrates, and the metrics that judge answers to them.
+
+    `parents` maps a role to the contract it needs. `score` takes cases, answers and the corpus
+    attributes. `baselines` gives the metrics of trivial agents. Each of `controls` returns
+    replacements for input channels, to show what a model does without them. A model can be
+    evaluated on another corpus only if the attributes in `must_match` are equal. `audit` takes
+    cases and their metrics, and returns warnings about scores that no honest model could reach.
+    """
+
+    kind = "task"
+    settings: type[Settings]
+    parents: Mapping[str, str]
+    channels: Mapping[str, Role]
+    build: Callable[[Any, Mapping[str, Records]], Build]
+    score: Callable[[Arrays, Arrays, Tree], Metrics]
+    baselines: Callable[[Arrays, Tree], dict[str, Metrics]]
+    controls: Mapping[str, Callable[[Arrays], Arrays]] = field(default_factory=dict)
+    must_match: tuple[str, ...] = ()
+    audit: Callable[[Arrays, Metrics], list[str]] = lambda cases, metrics: []
+
+
+@dataclass(frozen=True)
+class Model(Definition):
+    kind = "model"
+    settings: type[Settings]
+    departures: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Analysis(Definition):
+    """Turns the stored arrays named in `needs` into a summary and derived arrays."""
+
+    kind = "analysis"
+    settings: type[Settings]
+    needs: tuple[str, ...]
+    compute: Callable[[Any, Arrays, Tree], tuple[Tree, Arrays]]

@@ -1,0 +1,1 @@
+"""Everything that needs PyTorch. Planning never imports this package."""

@@ -1,0 +1,71 @@
+"""Figures show finished results: select, prepare a projection, compose, render, deliver."""
+
+from ehp_sn.figures.composition import (
+    Arrows,
+    Bars,
+    FigureComposition,
+    Image,
+    Labels,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Rule,
+)
+from ehp_sn.figures.selection import FigureSelection, ResolvedFigureSelection
+from ehp_sn.figures.sinks import (
+    EphemeralSink,
+    ExportSink,
+    FigureSink,
+    ReportSink,
+    StagedArtifactSink,
+    TelemetrySink,
+)
+from ehp_sn.figures.spec import (
+    FigureData,
+    FigureInputContract,
+    FigureProjection,
+    FigureRequest,
+    FigureSource,
+    FigureSpec,
+    RenderContext,
+    RenderedFigure,
+    SourceRole,
+    Sources,
+    array_figure,
+)
+from ehp_sn.figures.telemetry import FigureSchedule, FigureTelemetrySnapshot
+
+__all__ = [
+    "Arrows",
+    "Bars",
+    "EphemeralSink",
+    "ExportSink",
+    "FigureComposition",
+    "FigureData",
+    "FigureInputContract",
+    "FigureProjection",
+    "FigureRequest",
+    "FigureSchedule",
+    "FigureSelection",
+    "FigureSink",
+    "FigureSource",
+    "FigureSpec",
+    "FigureTelemetrySnapshot",
+    "Image",
+    "Labels",
+    "Line",
+    "Mark",
+    "Panel",
+    "Points",
+    "RenderContext",
+    "RenderedFigure",
+    "ReportSink",
+    "ResolvedFigureSelection",
+    "Rule",
+    "SourceRole",
+    "Sources",
+    "StagedArtifactSink",
+    "TelemetrySink",
+    "array_figure",
+]  # fmt: skip
