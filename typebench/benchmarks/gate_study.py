@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--project", help="default: a package of two small files")
     parser.add_argument("--tool", default="ty")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--only", choices=("itself", "slowed"))
     options = parser.parse_args()
     options.log.touch()
     rows = [json.loads(line) for line in options.log.read_text().splitlines()]
@@ -55,9 +56,12 @@ def main() -> None:
         (package / "total.py").write_text("def total(n: list[int]) -> int:\n    return sum(n)\n")
         project = ProjectSpec(**locate(options.project or str(package)))
         plain, slowed = (wrapped(options.tool, factor, Path(scratch)) for factor in (1, 1.1))
-        studies = {"itself": (options.tool, options.tool), "10% slower": (plain, slowed)}
-        for seed in range(len(rows), 2 * options.count):
+        studies = {"itself": (options.tool, options.tool), "slowed": (plain, slowed)}
+        for seed in range(2 * options.count):
             study = list(studies)[seed % 2]
+            done = sum(row["study"] == study for row in rows)
+            if seed // 2 < done or options.only not in (None, study):
+                continue
             start = time.monotonic()
             result = ab(project, *studies[study], settings=GateSettings(seed=seed))
             row = {
@@ -71,7 +75,7 @@ def main() -> None:
             with options.log.open("a") as log:
                 print(json.dumps(row), file=log)
             print(seed + 1, row, flush=True)
-    for study in studies:
+    for study in sorted({row["study"] for row in rows}):
         summarise(study, [row for row in rows if row["study"] == study])
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from typebench.adapters import ADAPTERS
+from typebench.contracts.storage import load_results
 from typebench.corpus.catalog import CORPUS
+from typebench.present.markdown import results_markdown
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -55,3 +57,11 @@ def test_documented_versions_are_the_recorded_ones():
     assert all(f"{name} {tool.recorded_version}" in text for name, tool in ADAPTERS.items())
     for name, project in CORPUS.items():
         assert f"| `{name}` | {project.release.partition('==')[2]} |" in text
+
+
+@pytest.mark.parametrize("name", ["click", "corpus"])
+def test_published_tables_are_those_of_the_stored_results(name):
+    rendered = results_markdown([load_results(ROOT / f"docs/results/{name}.json")])
+    rows = {line for line in rendered.splitlines() if line.startswith("|")}
+    assert len(rows) > len(ADAPTERS)
+    assert rows <= set((ROOT / "docs/results.md").read_text().splitlines())
