@@ -14,16 +14,14 @@ class Repeats(NamedTuple):
     """Positions, sorted by value and then by position."""
     opens_group: Bools
     """For each entry of `order`, whether it is the first with its value."""
-
-    def firsts(self) -> Ints:
-        """The first position of each distinct value, in order of value."""
-        return self.order[self.opens_group]
+    firsts: Ints
+    """The first position of each distinct value, in order of value."""
 
     def previous(self) -> Ints:
         """For each position, the nearest earlier one with the same value, or -1."""
         previous = np.empty_like(self.order)
         previous[self.order[1:]] = self.order[:-1]
-        previous[self.firsts()] = -1
+        previous[self.firsts] = -1
         return previous
 
 
@@ -33,7 +31,8 @@ def find_repeats(values: Unsigned) -> Repeats:
     opens_group = np.empty(len(values), dtype=np.bool_)
     opens_group[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=opens_group[1:])
-    return Repeats(order, opens_group)
+    del ordered
+    return Repeats(order, opens_group, order[opens_group])
 
 
 def extend_fingerprints(fingerprints: Unsigned, tokens: Ints) -> Unsigned:

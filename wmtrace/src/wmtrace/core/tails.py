@@ -31,9 +31,12 @@ def log_binomial_tail(successes: int, trials: int, rate: float) -> float:
     mean = trials * rate
     if successes < mean and log_first < _NEGLIGIBLE:
         return 0.0
-    last = min(trials, max(successes, mean) + _reach(mean * (1 - rate)))
-    counts = np.arange(successes, last, dtype=np.float64)
-    return _log_series(log_first, (trials - counts) / (counts + 1) * (rate / (1 - rate)))
+    last = min(trials, max(successes, math.ceil(mean)) + _reach(mean * (1 - rate)))
+    odds = rate / (1 - rate)
+    # Term k is (trials + 1 - k) / k * odds times the one before it.
+    ratios = (trials + 1) * odds / np.arange(successes + 1, last + 1, dtype=np.float64)
+    ratios -= odds
+    return _log_series(log_first, ratios)
 
 
 def log_gamma_tail(total: float, shape: int) -> float:

@@ -41,10 +41,11 @@ def score_tokens(key: Key, tokens: Ints) -> Scored:
 
     repeats = find_repeats(extend_fingerprints(seeds, windows[:, -1]))
     scores = np.empty(len(windows))
-    firsts = repeats.firsts()
-    distinct = np.empty(len(firsts))
-    for batch in batches(len(firsts), _BATCH, "Scoring"):
-        distinct[batch] = key.scores(windows[firsts[batch]], seeds[firsts[batch]])
-    del seeds, firsts, windows  # At ten million tokens, each is up to 80 MB of the peak.
-    scores[repeats.order] = distinct[repeats.opens_group.cumsum(dtype=np.int32) - 1]
+    for batch in batches(len(repeats.firsts), _BATCH, "Scoring"):
+        firsts = repeats.firsts[batch]
+        scores[firsts] = key.scores(windows[firsts], seeds[firsts])
+    del seeds, windows  # At ten million tokens, each is up to 80 MB of the peak.
+    if len(repeats.firsts) < len(scores):
+        groups = repeats.opens_group.cumsum(dtype=np.int32) - 1
+        scores[repeats.order] = scores[repeats.firsts][groups]
     return Scored(scores, repeats.previous(), counted_by_engine)

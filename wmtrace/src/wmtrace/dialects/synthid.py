@@ -82,14 +82,11 @@ class SynthIdKey(EngineKey):
         return self.g_values(seeds, np.array(windows[:, -1])).sum(axis=0, dtype=np.uint8)
 
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
-        previous = find_repeats(seeds).previous()
-        counted = previous < 0
-        if len(seeds) > self.context_history_size:
-            counted |= np.arange(len(seeds)) - previous > self.context_history_size
-        ends = tokens == model_facts(self.tokenizer).eos_token_id
-        if ends[first_end := int(ends.argmax())]:
-            counted[max(0, first_end - self.context_length) :] = False
-        return counted
+        from wmtrace.generators.synthid_hash import engine_mask
+
+        end = model_facts(self.tokenizer).eos_token_id
+        previous, history = find_repeats(seeds).previous(), self.context_history_size
+        return engine_mask(previous, history, tokens, -1 if end is None else end)
 
     @cached_property
     def layer_keys(self) -> Ints:

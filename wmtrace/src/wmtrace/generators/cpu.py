@@ -24,10 +24,7 @@ class CpuDevice:
         return entries.astype(np.int64)
 
     def coin_flips(self, seed: int, count: int) -> Bools:
-        low_bytes = np.empty(count, dtype=np.uint8)
-        mt19937.draw_words(np.uint64(seed & MASK32), low_bytes)
-        low_bytes &= 1
-        return low_bytes.view(np.bool_)
+        return mt19937.draw_coins(np.uint64(seed & MASK32), count)
 
     def green(self, seeds: Unsigned, tokens: Ints, size: int, count: int) -> Bools:
         return green_lists(size, count).contain(seeds & np.uint64(MASK32), tokens)

@@ -70,6 +70,16 @@ def draw_words(seed: np.uint64, words: Words | NDArray[np.uint8]) -> None:
 
 
 @njit(cache=True, nogil=True)
+def draw_coins(seed: np.uint64, count: int) -> Bools:
+    """The low bit of each of the stream's first words."""
+    coins = np.empty(count, np.uint8)
+    draw_words(seed, coins)
+    for i in range(count):
+        coins[i] &= 1
+    return coins.view(np.bool_)
+
+
+@njit(cache=True, nogil=True)
 def words_at(seeds: Unsigned, indices: Ints) -> Words:
     """Word `indices[i]` of the stream of `seeds[i]`. Fastest with pairs in ascending order."""
     words = np.empty(len(seeds), np.uint32)

@@ -49,3 +49,17 @@ def hashed_bits(contexts: Ints, tokens: Ints, keys: Ints) -> NDArray[np.uint8]:
                 state = _step(state, 1) >> 5
             bits[layer, i] = (state >> 30) & 1
     return bits
+
+
+@njit(cache=True, nogil=True)
+def engine_mask(previous: Ints, history: int, tokens: Ints, end_token: int) -> Bools:
+    """Windows before the first `end_token` whose context is not among the last `history`."""
+    counted = np.zeros(len(previous), np.bool_)
+    unscored = len(tokens) - len(previous)
+    for place in range(len(tokens)):
+        if tokens[place] == end_token:
+            break
+        i = place - unscored
+        if i >= 0:
+            counted[i] = previous[i] < 0 or i - previous[i] > history
+    return counted

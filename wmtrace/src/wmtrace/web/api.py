@@ -75,9 +75,10 @@ def api_routes(settings: Settings, lanes: Lanes) -> APIRouter:
     }
     router = APIRouter(responses=errors)
 
-    async def answer(job: Job, content: str | bytes) -> Response:
-        # A file's size says little about the work of parsing it.
-        small = isinstance(content, str) and len(content) <= SMALL_CHARACTERS
+    async def answer(job: Job, body: _Body) -> Response:
+        # Size says little about the work of parsing a file, or of trying a password.
+        text, password = getattr(body, "text", None), getattr(body, "password", None)
+        small = text is not None and len(text) <= SMALL_CHARACTERS and not password
         return Response(await lanes.run(job, small=small), media_type="application/json")
 
     def refuse_in_public(what: str) -> None:
@@ -107,45 +108,43 @@ def api_routes(settings: Settings, lanes: Lanes) -> APIRouter:
     @router.post("/api/analyze")
     async def analyze(body: AnalyzeBody) -> Response:
         """What `wmtrace analyze --json` prints for this text."""
-        return await answer(partial(jobs.analyze, await submission(body)), body.text)
+        return await answer(partial(jobs.analyze, await submission(body)), body)
 
     @router.post("/api/analyze/file")
     async def analyze_file(
         body: Annotated[AnalyzeUpload, Form(media_type="multipart/form-data")],
     ) -> Response:
         """What `wmtrace analyze --json` prints for this file."""
-        return await answer(partial(jobs.analyze, await submission(body)), b"")
+        return await answer(partial(jobs.analyze, await submission(body)), body)
 
     @router.post("/api/inspect")
     async def inspect(body: InspectBody) -> Response:
         """What `wmtrace inspect --json` prints: hidden characters only."""
         refuse_in_public("to inspect")
-        return await answer(partial(jobs.inspect, await submission(body)), body.text)
+        return await answer(partial(jobs.inspect, await submission(body)), body)
 
     @router.post("/api/clean")
     async def clean(body: CleanBody) -> Response:
         """The `text` without hidden payloads, and what was `removed`."""
         refuse_in_public("to clean")
-        return await answer(partial(jobs.clean, body.text, body.anomalies), body.text)
+        return await answer(partial(jobs.clean, body.text, body.anomalies), body)
 
     @router.post("/api/embed")
     async def embed(body: EmbedBody) -> Response:
         """The `text` with a payload hidden in zero-width characters."""
         refuse_in_public("to embed")
-        return await answer(partial(jobs.embed, body.text, body.payload, body.key_id), body.text)
+        return await answer(partial(jobs.embed, body.text, body.payload, body.key_id), body)
 
     @router.post("/api/report")
     async def report(body: ReportBody) -> Response:
         """The report as `html`, and the `cleaned` text."""
-        return await answer(
-            partial(jobs.report, await submission(body), body.standalone), body.text
-        )
+        return await answer(partial(jobs.report, await submission(body), body.standalone), body)
 
     @router.post("/api/report/file")
     async def report_file(
         body: Annotated[ReportUpload, Form(media_type="multipart/form-data")],
     ) -> Response:
         """The report on a file as `html`, and its `cleaned` text."""
-        return await answer(partial(jobs.report, await submission(body), body.standalone), b"")
+        return await answer(partial(jobs.report, await submission(body), body.standalone), body)
 
     return router
