@@ -5,25 +5,36 @@ BIN := $(CURDIR)/$(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench test-wmtrace
+EHP := ehp/packages/ehp-sn ehp/packages/ehp-research
+PRODUCTS := wmtrace typebench ehp
+PACKAGES := wmtrace typebench $(EHP)
+
+.PHONY: demo demo-typebench demo-ehp test lint bench $(PRODUCTS:%=test-%)
 
 demo: $(VENV)/wmtrace.installed
 	$(BIN)/wmtrace demo
 
-test: lint test-wmtrace
+demo-typebench: $(VENV)/typebench.installed
+	$(BIN)/typebench compare click
+
+demo-ehp: $(VENV)/ehp.installed
+	$(BIN)/ehp-sn reproduce arena-tem-t
+
+test: lint $(PRODUCTS:%=test-%)
 
 lint: $(VENV)/all.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyrefly check
-	cd wmtrace && $(BIN)/lint-imports
+	for product in $(PRODUCTS); do (cd $$product && $(BIN)/lint-imports) || exit 1; done
 
-test-wmtrace: $(VENV)/all.installed
-	cd wmtrace && $(BIN)/pytest
+$(PRODUCTS:%=test-%): test-%: $(VENV)/all.installed
+	cd $* && $(BIN)/pytest
 
 bench: $(VENV)/all.installed
-	$(BIN)/python wmtrace/benchmarks/detection.py
-	$(BIN)/python wmtrace/benchmarks/calibration.py
+	for name in detection generation scan service inspection calibration long_texts location dialects; \
+		do $(BIN)/python wmtrace/benchmarks/$$name.py || exit 1; done
+	$(BIN)/python typebench/benchmarks/harness.py
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
@@ -33,7 +44,18 @@ $(VENV)/wmtrace.installed: wmtrace/pyproject.toml constraints.txt | $(VENV)/pyve
 	$(INSTALL) --editable wmtrace
 	touch $@
 
-$(VENV)/all.installed: wmtrace/pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+$(VENV)/typebench.installed: typebench/pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing typebench into $(VENV)"
+	$(INSTALL) --editable typebench
+	touch $@
+
+$(VENV)/ehp.installed: $(EHP:%=%/pyproject.toml) constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing EHP-SN into $(VENV)"
+	$(INSTALL) $(EHP:%=--editable %)
+	touch $@
+
+$(VENV)/all.installed: $(PACKAGES:%=%/pyproject.toml) constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing every product and the development tools into $(VENV)"
-	$(INSTALL) --editable 'wmtrace[all,dev]'
+	$(INSTALL) --editable 'wmtrace[all,dev]' --editable 'typebench[dev]' \
+		$(EHP:%=--editable '%[dev]')
 	touch $@
