@@ -46,7 +46,7 @@ def compose(data: FigureData) -> FigureComposition:
         f"The route that HRM marks after each deliberation step on case {case}, and its belief "
         "that the answer is right. By default this is the traced maze with the longest route."
     )
-    return FigureComposition(layout, panels, caption, 0.48, (1.15, 1))
+    return FigureComposition(layout, panels, caption, 0.53, (1.3, 1))
 
 
 FIGURES = [

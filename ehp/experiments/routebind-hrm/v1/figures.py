@@ -39,7 +39,8 @@ def compose(data: FigureData) -> FigureComposition:
     width = symbols.shape[1]
     walked = [
         *symbol_marks(data["passable"][case], symbols),
-        Line(route % width, route // width, "decoded route", GREEN),
+        # Off centre, so that the line does not strike through the symbols.
+        Line(route % width + 0.3, route // width + 0.3, "decoded route", GREEN),
         cells(start, "start", SKY, "s", 110),
         Points(accepted % width, accepted // width, "accepted", ORANGE, size=130),
     ]

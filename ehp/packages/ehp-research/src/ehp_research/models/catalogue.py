@@ -85,6 +85,7 @@ _HRM_DEPARTURES = (
     "The `convolution` variant adds a residual 3×3 depthwise convolution before each block and "
     "uses two-dimensional rotary positions. The paper has neither; `published` has neither.",
     "AdamW replaces Adam-atan2, and softmax cross-entropy replaces stablemax.",
+    "With `depth_ramp` above 0, as in `laptop`, the step limit grows from 2 during training.",
 )
 HRM = Model(
     "model:hrm/v1",
