@@ -83,8 +83,9 @@ def measure(argv: list[str], env: dict[str, str], stdout: str, stderr: str) -> d
 
 
 def serve() -> None:
-    while sys.stdin.buffer.peek(1):
-        argv, env, cwd, cpus, cgroup, stdout, stderr = marshal.load(sys.stdin.buffer)
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
+        argv, env, cwd, cpus, cgroup, stdout, stderr = marshal.load(requests)
         try:
             os.chdir(cwd)
             if cgroup:
