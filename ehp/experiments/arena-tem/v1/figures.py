@@ -31,7 +31,8 @@ def compose(data: FigureData) -> FigureComposition:
     for index, (name, (label, colour, marker)) in enumerate(PATHWAYS.items()):
         heights = np.array([data["summary"]["accuracy"][name][kind] for kind in KINDS], float)
         bars.append(Bars(np.arange(len(KINDS)) + 0.27 * (index - 1), heights, 0.25, colour=colour))
-        lines.append(Line(data["time"], data[name], label, colour, marker=marker))
+        # Inserted in reverse, so that the blind pathway is drawn over any that equals it.
+        lines.insert(1, Line(data["time"], data[name], label, colour, marker=marker))
     lines.append(Line(data["time"], data["node_agent"], "node agent", BLACK, "--"))
     lines.append(Line(data["time"], data["edge_agent"], "edge agent", GREY, "-."))
     panels = {
