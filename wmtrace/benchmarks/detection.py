@@ -152,7 +152,7 @@ def scale() -> None:
     print("\n| One text | Tokens | Seconds | Peak memory |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for case in CASES:
-            for count in (520_000, 5_200_000):
+            for count in (450_000, 4_500_000):
                 text = " ".join(random.Random(0).choices(words, k=count))
                 line = [sys.executable, "-c", launcher, *command_line(Path(folder), case, text)]
                 seconds, output = timed(partial(subprocess.check_output, [*line, "--json"]))

@@ -117,3 +117,8 @@ def test_repeats_point_to_the_nearest_earlier_equal(values):
         max((j for j in range(i) if values[j] == v), default=-1) for i, v in enumerate(values)
     ]
     assert find_repeats(np.array(values, dtype=np.uint64)).previous().tolist() == expected
+
+
+def test_repeats_are_found_across_batches():
+    previous = find_repeats(np.arange(200_000, dtype=np.uint64) % 7).previous()
+    assert (previous == np.maximum(np.arange(200_000) - 7, -1)).all()

@@ -6,6 +6,7 @@ import numpy as np
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 
+_BATCH = 2**16
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,11 +28,11 @@ class Repeats(NamedTuple):
 
 def find_repeats(values: Unsigned) -> Repeats:
     order = values.argsort(kind="stable")
-    ordered = values[order]
     opens_group = np.empty(len(values), dtype=np.bool_)
     opens_group[:1] = True
-    np.not_equal(ordered[1:], ordered[:-1], out=opens_group[1:])
-    del ordered
+    for start in range(0, len(values), _BATCH):  # A whole sorted copy would be the peak of memory.
+        ordered = values[order[start : start + _BATCH + 1]]
+        np.not_equal(ordered[1:], ordered[:-1], out=opens_group[start + 1 : start + _BATCH + 1])
     return Repeats(order, opens_group, order[opens_group])
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wmtrace.core import progress
 from wmtrace.core.arrays import Ints
@@ -21,7 +22,7 @@ Extent = tuple[int, int]
 
 class TextTokenizer(ABC):
     @abstractmethod
-    def chunk_ids(self, text: str, start: int, end: int) -> Ints: ...
+    def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.integer]: ...
 
     @abstractmethod
     def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]: ...
@@ -36,13 +37,13 @@ class Tokenized:
     def __init__(self, tokenizer: TextTokenizer, text: str) -> None:
         self._tokenizer, self._text = tokenizer, text
         self._chunks: list[Extent] = []
-        parts: list[Ints] = []
+        parts: list[NDArray[np.integer]] = []
         for start, end in chunk_bounds(text):
             self._chunks.append((start, end))
             parts.append(tokenizer.chunk_ids(text, start, end))
         self._first_tokens = [0, *accumulate(map(len, parts))]
         self._latest: tuple[int, list[Extent]] = (-1, [])
-        self.ids: Ints = np.concatenate(parts)
+        self.ids: Ints = np.concatenate(parts, dtype=np.int64)
 
     def extent(self, index: int) -> Extent:
         """Where one token lies. Fastest in ascending order."""

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
 from wmtrace.tokens.chunks import Extent, TextTokenizer
 from wmtrace.tokens.model_files import find_model_file
@@ -23,9 +23,9 @@ class SubwordTokenizer(TextTokenizer):
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size(with_added_tokens=True)
 
-    def chunk_ids(self, text: str, start: int, end: int) -> Ints:
+    def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.uint32]:
         origin, skipped = self._lead_in(text, start)
-        return np.array(self._ids(text[origin:end])[skipped:], dtype=np.int64)
+        return np.array(self._ids(text[origin:end])[skipped:], dtype=np.uint32)
 
     def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]:
         origin, skipped = self._lead_in(text, start)
