@@ -1,6 +1,5 @@
 """Each experiment's tests get that experiment, trained at its `smoke` size."""
 # ruff: noqa: ANN001, ANN201, ANN202
-# pyrefly: ignore-errors
 
 import pytest
 

@@ -1,4 +1,3 @@
-# pyrefly: ignore-errors
 import numpy as np
 import pytest
 

@@ -1,4 +1,3 @@
-# pyrefly: ignore-errors
 import pytest
 
 from ehp_sn import plan_training
