@@ -160,7 +160,7 @@ def holds(new, old):
         return old.keys() <= new.keys() and all(holds(new[name], old[name]) for name in kept)
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
-    return new == pytest.approx(old, rel=1e-9, abs=0)
+    return new == (pytest.approx(old, rel=1e-9, abs=0) if isinstance(old, float) else old)
 
 
 def test_result_format_1_still_holds(cli):
