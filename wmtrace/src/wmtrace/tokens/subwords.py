@@ -56,9 +56,10 @@ def load_tokenizer(source: str) -> SubwordTokenizer:
             "network and HF_TOKEN, or set tokenizer to the path of a tokenizer.json."
         )
     try:
-        return SubwordTokenizer(Tokenizer.from_file(str(path)))
+        tokenizer = Tokenizer.from_file(str(path))
     except Exception:  # The library raises nothing narrower.
         raise UntestableError(
             f"{path} is not a readable tokenizer.json. Save one with the tokenizer's "
             "save_pretrained method."
         ) from None
+    return SubwordTokenizer(tokenizer)
