@@ -29,7 +29,6 @@ def evidence_growth(text: str, key: Key) -> list[dict[str, float]]:
     size = len(scored.scores)
     growth: list[dict[str, float]] = []
     for stop in sorted({math.ceil(size * step / 20) for step in range(1, 21)} - {0}):
-        usable = scored.usable(0, stop)
-        log10_p = standard.test(float(usable.sum()), len(usable)).log_p / math.log(10)
+        log10_p = standard.test(*scored.usable_sum(stop)).log_p / math.log(10)
         growth.append({"tokens": stop + len(tokens) - size, "log10_p_value": log10_p})
     return growth

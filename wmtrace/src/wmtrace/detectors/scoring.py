@@ -25,8 +25,8 @@ class Scored(NamedTuple):
         """The scores of a stretch of windows, without the repeats inside that stretch."""
         return self.scores[start:stop][self.previous[start:stop] < start]
 
-    def usable_sum(self) -> tuple[float, int]:
-        usable = self.usable()
+    def usable_sum(self, stop: int | None = None) -> tuple[float, int]:
+        usable = self.usable(0, stop)
         return float(usable.sum()), len(usable)
 
 
