@@ -6,7 +6,7 @@ import shlex
 import pytest
 from commands import ROOT, code_blocks
 
-from ehp_sn import reproduce, resolve_experiment
+from ehp_sn import EhpError, reproduce, resolve_experiment
 from ehp_sn.cli import main
 
 pytestmark = [pytest.mark.large, pytest.mark.interface]
@@ -29,7 +29,7 @@ def test_the_tour_runs_as_written(tmp_path):
     assert not re.search(r"""(src|href)="(?!data:|#)""", page)
 
 
-def test_the_guide_adds_a_model_in_under_60_lines_and_its_leaky_twin_is_flagged(tmp_path):
+def test_the_guide_adds_a_model_in_under_60_lines_and_refuses_its_leaky_twins(tmp_path, capsys):
     (definition,), (binding, figures) = (
         code_blocks("docs/extending.md", kind) for kind in ("toml", "python")
     )
@@ -47,8 +47,15 @@ def test_the_guide_adds_a_model_in_under_60_lines_and_its_leaky_twin_is_flagged(
     assert honest["metrics"]["revisit_accuracy"] > 2 * honest["baselines"]["chance"]["accuracy"]
     assert not honest["warnings"]
     assert "figure:one-walk/v1" in (tmp_path / honest["report"]).read_text()
-    (folder / "binding.py").write_text(binding.replace("earlier + ", "seen + "))
-    assert "leaks" in reproduce("arena-gru", overrides=short)["warnings"][0]
+    for line in "".join(code_blocks("docs/extending.md", "sh")).splitlines():
+        assert main([*shlex.split(line)[1:], "--set=experiment.training.max_steps=6"]) == 0, line
+    assert re.search(r"test +arena-tem-t +arena-gru", capsys.readouterr().out)
+    # The second peeks only at symbols that it has met, so first visits alone would excuse it.
+    met = '(inputs["observation"][:, :, None] == inputs["observation"][:, None]).tril(-1).any(2)'
+    for peek in ("seen", f"seen * {met}[..., None]"):
+        (folder / "binding.py").write_text(binding.replace("earlier + ", f"earlier + {peek} + "))
+        with pytest.raises(EhpError, match="leaks"):
+            reproduce("arena-gru", overrides=short)
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("config/*/*.toml")), ids=lambda path: path.name)

@@ -14,7 +14,7 @@ from ehp_sn.inspecting import draw, inspect
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records
 from ehp_sn.reporting import build_report, export_report, plan_report
-from ehp_sn.reproducing import reproduce, reproduce_seeds
+from ehp_sn.reproducing import compare, reproduce, reproduce_seeds
 from ehp_sn.training import plan_training, train
 from ehp_sn.workspace import Workspace
 
@@ -29,6 +29,7 @@ __all__ = [
     "build_corpus",
     "build_report",
     "build_substrate",
+    "compare",
     "draw",
     "evaluate",
     "export_report",

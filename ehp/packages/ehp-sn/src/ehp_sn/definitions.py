@@ -48,6 +48,18 @@ class Substrate(Definition):
 
 
 @dataclass(frozen=True)
+class LeakProbe:
+    """For a task whose inputs hold its answers, such as the next symbol of a sequence.
+
+    `alter` takes cases and the corpus attributes. It returns replacements for input channels, and
+    a mask for each answer of the entries that must stay as they were. `meaning` ends the error.
+    """
+
+    alter: Callable[[Arrays, Tree], tuple[Arrays, Arrays]]
+    meaning: str
+
+
+@dataclass(frozen=True)
 class Task(Definition):
     """Cases built from substrates, and the metrics that judge answers to them.
 
@@ -68,6 +80,7 @@ class Task(Definition):
     controls: Mapping[str, Callable[[Arrays], Arrays]] = field(default_factory=dict)
     must_match: tuple[str, ...] = ()
     audit: Callable[[Arrays, Metrics], list[str]] = lambda cases, metrics: []
+    leak_probe: LeakProbe | None = None
 
 
 @dataclass(frozen=True)

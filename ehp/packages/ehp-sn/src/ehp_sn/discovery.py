@@ -10,6 +10,7 @@ from ehp_sn.definitions import Definition
 from ehp_sn.errors import require
 from ehp_sn.references import choose, parse_reference
 
+PROVIDER_GROUP = "ehp_sn.providers"
 D = TypeVar("D", bound=Definition)
 
 
@@ -56,4 +57,4 @@ def load_providers(loaders: Iterable[tuple[str, Callable[[], Provider]]]) -> Reg
 
 @functools.cache
 def installed() -> Registry:
-    return load_providers((e.name, e.load) for e in entry_points(group="ehp_sn.providers"))
+    return load_providers((e.name, e.load) for e in entry_points(group=PROVIDER_GROUP))

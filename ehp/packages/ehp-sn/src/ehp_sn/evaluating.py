@@ -12,6 +12,7 @@ from ehp_sn.experiments import TRAINING_CORPUS, Runtime, resolve_experiment
 from ehp_sn.identity import Seed
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records, take
+from ehp_sn.sources import changed_modules
 from ehp_sn.staging import Stage, commit
 from ehp_sn.training import open_checkpoint, open_corpus, runtime_layer
 from ehp_sn.workspace import ArtifactLike, PathLike, WorkspaceLike, as_workspace, request_layers
@@ -80,6 +81,7 @@ def plan_evaluation(
         "run": run.fingerprint,
         "weights": weights,
         "code": found.code(),
+        "modules": found.modules(),
         "corpus": fingerprint,
         "split": chosen.split,
         "numerics": request.runtime.numerics(),
@@ -87,6 +89,8 @@ def plan_evaluation(
     warnings = [] if built else ["The corpus is not built yet, so the identity is provisional."]
     if found.code() != run.manifest.inputs["code"]:
         warnings.append(f"{found.ref} has been edited since {run} was trained.")
+    if changed := changed_modules(run.manifest.inputs.get("modules", {}), inputs["modules"]):
+        warnings.append(f"{', '.join(changed)} changed after {run} began.")
     related = {"run": run.ref, "corpus": workspace.reference(workspace.locate(ref))}
     details = {"settings": resolved.model_dump(), "sources": sources, "related": related}
     return workspace.plan(
@@ -120,6 +124,7 @@ def _fill(stage: Stage | None, plan: Plan, workspace: WorkspaceLike) -> None:
             name: session.predict(cases | spoil(cases), 0, f"Control {name}")["answer"]
             for name, spoil in task.controls.items()
         }
+        session.require_no_leak(cases, facts)
     variants = {key[8:]: answer for key, answer in made.items() if key.startswith("variant.")}
     statistics = made.get("statistics", {})
     results = {

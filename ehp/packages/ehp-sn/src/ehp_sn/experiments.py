@@ -25,6 +25,7 @@ from ehp_sn.definitions import Model, Substrate, Task
 from ehp_sn.errors import require
 from ehp_sn.identity import Seed
 from ehp_sn.references import choose
+from ehp_sn.sources import imported_modules, source_digest
 from ehp_sn.workspace import Workspace, WorkspaceLike, as_workspace
 
 TRAINING_CORPUS = "main"
@@ -132,13 +133,16 @@ class Experiment:
 
     def code(self) -> Tree:
         """What, besides settings, decides this experiment's numbers."""
-        text = (self.folder / "binding.py").read_bytes().replace(b"\r\n", b"\n")
         return {
-            "binding": hashlib.sha256(text).hexdigest(),
+            "binding": source_digest(self.folder / "binding.py"),
             "channels": self.file.channels.model_dump(),
             "model": self.model.ref if self.model else None,
             "primary_metric": self.file.primary_metric,
         }
+
+    def modules(self) -> dict[str, str]:
+        """The digests of the library code that the binding uses."""
+        return imported_modules(self.folder / "binding.py")
 
     def module(self, name: str) -> ModuleType:
         """Run `name`.py from the experiment's folder."""

@@ -108,7 +108,8 @@ def _section(runs: list[Artifact], sources: list[Artifact], workspace: Workspace
             for name, row in results[0].items()
         }
         own = [seeds[evaluation.manifest.inputs["run"]] for evaluation in group]
-        tables.append({**group[0].attributes, "rows": rows, "seeds": own})
+        cases = digest([group[0].manifest.inputs[key] for key in ("corpus", "split", "max_cases")])
+        tables.append({**group[0].attributes, "rows": rows, "seeds": own, "scored_on": cases})
     shown = [e for e in evaluations if e.manifest.inputs["run"] == first.fingerprint]
     fingerprints = {evaluation.fingerprint for evaluation in shown}
     analyses = [s for s in sources if s.manifest.inputs.get("evaluation") in fingerprints]
@@ -121,8 +122,10 @@ def _section(runs: list[Artifact], sources: list[Artifact], workspace: Workspace
             advance(1, "")
     installed = first.definition in find_experiments(workspace)
     inputs = first.manifest.inputs
+    name, variant = parse_reference(first.definition).name, inputs["model"].get("variant")
     return {
-        "name": parse_reference(first.definition).name,
+        "name": name,
+        "title": f"{name} ({variant} variant)" if variant else name,
         "experiment": installed and resolve_experiment(first.definition, workspace=workspace),
         "runs": runs,
         "tables": tables,
@@ -135,6 +138,21 @@ def _section(runs: list[Artifact], sources: list[Artifact], workspace: Workspace
     }
 
 
+def _side_by_side(sections: list[Tree]) -> list[Tree]:
+    """A table for each set of cases that several conditions were scored on."""
+    scored: dict[str, list[tuple[str, Tree]]] = defaultdict(list)
+    for section in sections:
+        for table in section["tables"]:
+            scored[table["scored_on"]].append((section["title"], table))
+    shared: list[Tree] = []
+    for entries in scored.values():
+        models, first = {title: table["rows"]["model"] for title, table in entries}, entries[0][1]
+        baselines = {k: row for k, row in first["rows"].items() if k.startswith("baseline")}
+        if len(models) > 1:
+            shared.append(first | {"rows": models | baselines, "models": len(models)})
+    return shared
+
+
 def _page(plan: Plan, workspace: Workspace) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -144,13 +162,17 @@ def _page(plan: Plan, workspace: Workspace) -> str:
         run = related(evaluation, "run", workspace)
         conditions[_condition(run)][run.fingerprint] = run
     sections = [_section(list(runs.values()), sources, workspace) for runs in conditions.values()]
+    for number, section in enumerate(sections, 1):
+        section["title"] = f"{number}. {section['title']}" if sections[1:] else section["title"]
     every = {key: run for runs in conditions.values() for key, run in runs.items()}
     comparison = ReportSink()
     if len(sections) > 1 and len({run.attributes["primary_metric"] for run in every.values()}) == 1:
         comparison.deliver(render_figure(learning_curves(*every), every))
     pages = Environment(loader=PackageLoader("ehp_sn"), autoescape=True, undefined=StrictUndefined)
     template = pages.get_template(REPORT, globals={"number": show_number})
-    return template.render(sections=sections, comparison=comparison.entries)
+    return template.render(
+        sections=sections, comparison=comparison.entries, shared=_side_by_side(sections)
+    )
 
 
 def build_report(

@@ -1,4 +1,4 @@
-"""The whole chain for an experiment, reusing whatever exists, for one seed or several."""
+"""The whole chain, reusing whatever exists: for one run, several seeds or several experiments."""
 
 import os
 import sys
@@ -11,29 +11,46 @@ from ehp_sn.artifacts import Artifact
 from ehp_sn.configuration import Tree, flatten
 from ehp_sn.errors import EhpError, require
 from ehp_sn.evaluating import evaluate
-from ehp_sn.experiments import TRAINING_CORPUS, resolve_experiment
+from ehp_sn.experiments import TRAINING_CORPUS, Experiment, resolve_experiment
 from ehp_sn.inspecting import summarise
+from ehp_sn.planning import Plan
 from ehp_sn.progress import console, track
-from ehp_sn.reporting import REPORT, build_report, interval
+from ehp_sn.reporting import REPORT, build_report, interval, score_rows
 from ehp_sn.training import checkpoint_reference, plan_training, train
 from ehp_sn.workspace import WorkspaceLike, as_workspace
 
 
+def _score(
+    run: Artifact, regime: str, corpus: str | None, plan: Plan, workspace: WorkspaceLike
+) -> Artifact:
+    runtime = flatten(plan.settings["request"]["runtime"], "request.runtime.")
+    return evaluate(
+        checkpoint=run, regime=regime, corpus=corpus, overrides=runtime, workspace=workspace
+    )
+
+
+def _trained(experiment: str, workspace: WorkspaceLike, request: Tree) -> tuple[Artifact, Plan]:
+    """A reused run may have been requested with other regimes, so the plan decides them."""
+    run = train(experiment, reuse=True, workspace=workspace, **request)
+    console.print(f"{run.action.capitalize()} {run}")
+    return run, plan_training(experiment, workspace=workspace, **request)
+
+
+def _corpus_for(experiment: Experiment, regime: str, plan: Plan) -> str | None:
+    """None for the corpus that the run was trained on."""
+    name = experiment.regimes[regime].corpus
+    if name == TRAINING_CORPUS:
+        return None
+    return experiment.corpus(name, plan.settings["experiment"], build=True)
+
+
 def _chain(experiment: str, workspace: WorkspaceLike, request: Tree) -> Tree:
     found = resolve_experiment(experiment, workspace=workspace)
-    run = train(found.ref, reuse=True, workspace=workspace, **request)
-    console.print(f"{run.action.capitalize()} {run}")
-    # A reused run may have been requested with other regimes, so these settings decide them.
-    settings = plan_training(found.ref, workspace=workspace, **request).settings
-    runtime = flatten(settings["request"]["runtime"], "request.runtime.")
-    evaluations: dict[str, Artifact] = {}
-    for regime in dict.fromkeys(("test", *found.file.regimes)):
-        name, corpus = found.regimes[regime].corpus, None
-        if name != TRAINING_CORPUS:
-            corpus = found.corpus(name, settings["experiment"], build=True)
-        evaluations[regime] = evaluate(
-            checkpoint=run, regime=regime, corpus=corpus, overrides=runtime, workspace=workspace
-        )
+    run, plan = _trained(found.ref, workspace, request)
+    evaluations = {
+        regime: _score(run, regime, _corpus_for(found, regime, plan), plan, workspace)
+        for regime in dict.fromkeys(("test", *found.file.regimes))
+    }
     analyses = [
         analyze(ref, evaluation=evaluations[regime], workspace=workspace)
         for ref, regime in found.file.analyses.items()
@@ -63,6 +80,35 @@ def reproduce(experiment: str, *, workspace: WorkspaceLike = ".", **request: Any
     result = _chain(experiment, workspace, request)
     report = build_report(result["artifacts"], workspace=workspace)
     return result | {"report": str(report.path(REPORT))}
+
+
+def compare(experiments: Sequence[str], *, workspace: WorkspaceLike = ".", **request: Any) -> Tree:
+    """Train and test several experiments on the first one's cases, and report them together.
+
+    Takes `plan_training`'s arguments, which apply to all. `scores` has a row of test metrics for
+    each experiment and each baseline.
+    """
+    found = [resolve_experiment(name, workspace=workspace) for name in experiments]
+    names = [each.ref.removeprefix("experiment:").removesuffix("/v1") for each in found]
+    require(len(set(names)) == len(names) > 1, "Name two or more different experiments.", "usage")
+    message = f"Experiments must share a task to be compared, but not all are {found[0].task.ref}."
+    require(len({each.task.ref for each in found}) == 1, message, "incompatible_input")
+    first, plan = _trained(found[0].ref, workspace, request)
+    test = _corpus_for(found[0], "test", plan)
+    evaluations = [_score(first, "test", test, plan, workspace)]
+    for other in found[1:]:
+        run, own = _trained(other.ref, workspace, request | {"corpus": plan.related["corpus"]})
+        evaluations.append(_score(run, "test", test or plan.related["corpus"], own, workspace))
+    rows = [score_rows(evaluation.read_json("metrics.json")) for evaluation in evaluations]
+    report = build_report(evaluations, workspace=workspace)
+    return {
+        "action": report.action,
+        "scores": {name: row["model"] for name, row in zip(names, rows, strict=True)}
+        | {name: row for name, row in rows[0].items() if name.startswith("baseline")},
+        "warnings": sorted({w for e in evaluations for w in e.provenance["warnings"]}),
+        "artifacts": [evaluation.ref for evaluation in evaluations],
+        "report": str(report.path(REPORT)),
+    }
 
 
 def _job(experiment: str, root: str, request: Tree) -> Tree | EhpError:

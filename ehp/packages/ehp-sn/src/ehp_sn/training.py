@@ -25,6 +25,7 @@ from ehp_sn.files import json_bytes, write_atomically, writing
 from ehp_sn.planning import Plan
 from ehp_sn.progress import console
 from ehp_sn.records import Records
+from ehp_sn.sources import changed_modules
 from ehp_sn.staging import Stage, beside, commit, require_free
 from ehp_sn.workspace import (
     ArtifactLike,
@@ -36,6 +37,7 @@ from ehp_sn.workspace import (
 )
 
 CHECKPOINTS = ("best", "last")
+RESUMED_UNDER = "modules_when_resumed"
 
 
 class TrainingRequest(Settings):
@@ -114,6 +116,7 @@ def _plan(
     related = {"corpus": workspace.reference(workspace.locate(corpus))}
     inputs: Tree = {key: science[key] for key in ("model", "objective", "training")} | {
         "code": experiment.code(),
+        "modules": experiment.modules(),
         "corpus": open_corpus(experiment, corpus).fingerprint if built else None,
         "numerics": request.request.runtime.numerics() | {"processes": _processes()},
         "initial_weights": None,
@@ -147,10 +150,20 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
     stored = json.loads(file.read_bytes())
     experiment = resolve_experiment(stored["definition"], workspace=workspace)
     plan = _plan(experiment, [("run", stored["settings"]), *explicit], destination, build=False)
-    changed = [key for key, value in plan.inputs.items() if value != stored["inputs"][key]]
+    before = stored["inputs"]
+    changed = [k for k, value in plan.inputs.items() if k != "modules" and value != before[k]]
     message = f"Cannot resume {run}: its {', '.join(changed)} changed. Restore that, or start anew."
     require(not changed, message, "incompatible_input")
-    return dataclasses.replace(plan, sources=stored["sources"])
+    # An upgrade must not strand a run. Its identity keeps the modules that it began with, and
+    # names those that changed, so that it never passes for an unbroken run.
+    upgraded = changed_modules(before.get("modules", {}), plan.inputs["modules"])
+    message = f"{', '.join(upgraded)} changed after {run} began."
+    return dataclasses.replace(
+        plan,
+        inputs=before | ({RESUMED_UNDER: plan.inputs["modules"]} if upgraded else {}),
+        sources=stored["sources"],
+        warnings=(message,) if upgraded else (),
+    )
 
 
 def plan_training(
@@ -204,12 +217,13 @@ def _claim(plan: Plan) -> Generator[None]:
             message = f"Another process is training {plan.ref}. Wait for it, or run this again."
             raise EhpError("destination_conflict", message) from error
         if (folder / "plan.json").exists():
-            same = json.loads((folder / "plan.json").read_bytes())["inputs"] == plan.inputs
+            begun = json.loads((folder / "plan.json").read_bytes())["inputs"]
+            upgrade = {key: plan.inputs[key] for key in plan.inputs.keys() & {RESUMED_UNDER}}
+            same = begun | upgrade == plan.inputs
             require_free(plan, "available" if same else "conflict")
-        else:
-            keys = ("definition", "inputs", "settings", "sources")
-            stored = {"schema_version": 1, **{key: getattr(plan, key) for key in keys}}
-            write_atomically(folder / "plan.json", json_bytes(stored))
+        keys = ("definition", "inputs", "settings", "sources")
+        stored = {"schema_version": 1, **{key: getattr(plan, key) for key in keys}}
+        write_atomically(folder / "plan.json", json_bytes(stored))
         yield
 
 

@@ -1,11 +1,13 @@
 import errno
 import os
+import sys
+from pathlib import Path
 
 import pytest
 import torch
 from toys import BINDING, EXPERIMENT, files_under, toy_workspace
 
-from ehp_sn import analyze, build_report, evaluate, plan_training, reproduce, train
+from ehp_sn import analyze, build_report, compare, evaluate, plan_training, reproduce, train
 from ehp_sn.engine.loop import Trainer
 from ehp_sn.reporting import interval
 
@@ -52,6 +54,45 @@ def test_a_run_does_not_resume_under_other_settings_or_code(workspace, monkeypat
         train(resume=ref, seed=5, workspace=workspace)
     with refused("incompatible_input", "code"):
         train(resume=ref, workspace=toy_workspace(workspace.root, binding=BINDING + "# edited"))
+
+
+def importing(tmp_path, monkeypatch):
+    """A toy whose binding takes a constant from the user's own package, through a second module."""
+    (package := tmp_path / "own/lab").mkdir(parents=True)
+    (package / "__init__.py").write_text("")
+    (package / "model.py").write_text("from . import sizes\n")
+    (package / "sizes.py").write_text("WIDTH = 3\n")
+    (package / "unused.py").write_text("")
+    monkeypatch.syspath_prepend(package.parent)
+    for name in ("lab", "lab.model", "lab.sizes"):
+        sys.modules.pop(name, None)
+    return toy_workspace(tmp_path / "w", binding="import lab.model\n" + BINDING), package
+
+
+def test_editing_an_imported_module_makes_a_new_run(tmp_path, monkeypatch):
+    workspace, package = importing(tmp_path, monkeypatch)
+    first = train("toy", reuse=True, workspace=workspace)
+    (package / "unused.py").write_text("# edited")
+    (package / "sizes.py").write_bytes(b"WIDTH = 3\r\n")
+    assert train("toy", reuse=True, workspace=workspace).action == "reused"
+    assert not evaluate(checkpoint=first, workspace=workspace).provenance["warnings"]
+    (package / "sizes.py").write_text("WIDTH = 4\n")
+    assert train("toy", reuse=True, workspace=workspace).action == "created"
+    (warning,) = evaluate(checkpoint=first, workspace=workspace).provenance["warnings"]
+    assert "lab.sizes" in warning
+
+
+def test_a_run_resumed_after_an_upgrade_is_not_taken_for_an_unbroken_one(tmp_path, monkeypatch):
+    workspace, package = importing(tmp_path, monkeypatch)
+    ref = interrupt(monkeypatch, workspace, 3)
+    (package / "sizes.py").write_text("WIDTH = 4\n")
+    assert "lab.sizes" in plan_training(resume=ref, workspace=workspace).warnings[0]
+    resumed = train(resume=ref, workspace=workspace)
+    assert resumed.action == "resumed"
+    assert resumed.identity != train("toy", workspace=workspace).identity
+    assert (
+        "lab.sizes" in evaluate(checkpoint=resumed, workspace=workspace).provenance["warnings"][0]
+    )
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(workspace, monkeypatch, refused):
@@ -146,6 +187,27 @@ def test_reproduce_resumes_and_then_reuses(workspace, monkeypatch):
     assert first["action"] == "resumed"
     assert reproduce("toy", workspace=workspace) == first | {"action": "reused"}
     assert files_under(workspace.root) == before
+
+
+def test_compared_experiments_share_the_first_one_s_cases(workspace, refused):
+    folder = workspace.root / "experiments/other/v1"
+    folder.mkdir(parents=True)
+    (folder / "experiment.toml").write_text(EXPERIMENT + "[settings.substrates.digits]\nseed = 9")
+    (folder / "binding.py").write_text(BINDING.replace("/ 10", "/ 5"))
+    result = compare(["toy", "other"], workspace=workspace)
+    scored = [workspace.open(ref) for ref in result["artifacts"]]
+    assert len({evaluation.manifest.inputs["corpus"] for evaluation in scored}) == 1
+    assert list(result["scores"]) == ["toy", "other", "baseline: zero"]
+    assert result["scores"]["toy"] == reproduce("toy", workspace=workspace)["metrics"]
+    assert result["scores"]["other"] != reproduce("other", workspace=workspace)["metrics"]
+    page = Path(result["report"]).read_text()
+    assert "the same 16 cases" in page
+    apart = [reproduce(name, workspace=workspace)["artifacts"][0] for name in ("toy", "other")]
+    assert (
+        "the same" not in build_report(apart, workspace=workspace).path("report.html").read_text()
+    )
+    with refused("usage", "two"):
+        compare(["toy", "toy/v1"], workspace=workspace)
 
 
 def test_an_interval_is_students_and_needs_two_seeds():

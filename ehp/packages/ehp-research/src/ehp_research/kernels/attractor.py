@@ -28,6 +28,37 @@ def _add(into: Array, scale: np.float32, values: Array) -> None:
 
 
 @njit(cache=True, fastmath=True)
+def _add_rows(into: Array, scale: np.float32, weights: Array, rows: Array) -> None:
+    """into += scale * weights @ rows[:, :len(into)]. Four rows a pass keep `into` in registers."""
+    whole = len(rows) - len(rows) % 4
+    for row in range(0, whole, 4):
+        a, b, c, d = rows[row], rows[row + 1], rows[row + 2], rows[row + 3]
+        p, q = scale * weights[row], scale * weights[row + 1]
+        r, s = scale * weights[row + 2], scale * weights[row + 3]
+        for index in range(len(into)):
+            into[index] += p * a[index] + q * b[index] + r * c[index] + s * d[index]
+    for row in range(whole, len(rows)):
+        _add(into, scale * weights[row], rows[row])
+
+
+@njit(cache=True, fastmath=True)
+def _add_dots(into: Array, scale: np.float32, rows: Array, values: Array) -> None:
+    """into += scale * rows[:, :len(values)] @ values, likewise."""
+    whole = len(rows) - len(rows) % 4
+    for row in range(0, whole, 4):
+        a, b, c, d = rows[row], rows[row + 1], rows[row + 2], rows[row + 3]
+        p = q = r = s = np.float32(0)
+        for index in range(len(values)):
+            value = values[index]
+            p, q = p + value * a[index], q + value * b[index]
+            r, s = r + value * c[index], s + value * d[index]
+        for offset, total in enumerate((p, q, r, s)):
+            into[row + offset] += scale * total
+    for row in range(whole, len(rows)):
+        into[row] += scale * _dot(values, rows[row])
+
+
+@njit(cache=True, fastmath=True)
 def _squash(drive: Array, activity: Array, slope: Array) -> None:
     for unit in range(len(drive)):
         gain = np.float32(1) if drive[unit] > 0 else LEAK
@@ -55,9 +86,8 @@ def settle(
             end, h = bounds[min(modules, iterations - step)], activity[env, step]
             drive = SELF_EXCITATION * h[:end]
             for module in range(modules if len(start) else 0):
-                reached = drive[: bounds[module + 1]]
-                for unit in range(bounds[module], bounds[module + 1]):
-                    _add(reached, decay * h[unit], start[env, unit])
+                low, high = bounds[module], bounds[module + 1]
+                _add_rows(drive[:high], decay, h[low:high], start[env, low:high])
             for write in range(len(weights)):
                 heard = np.float32(0)
                 for module in range(modules - 1, -1, -1):
@@ -94,9 +124,8 @@ def unsettle(
                 to_drive[unit] = to_h[unit] * slope[env, step + 1, unit]
                 to_h[unit] = SELF_EXCITATION * to_drive[unit]
             for module in range(modules if len(start) else 0):
-                reached = to_drive[: bounds[module + 1]]
-                for unit in range(bounds[module], bounds[module + 1]):
-                    to_h[unit] += decay * _dot(reached, start[env, unit])
+                low, high = bounds[module], bounds[module + 1]
+                _add_dots(to_h[low:high], decay, start[env, low:high], to_drive[:high])
             for write in range(len(weights)):
                 a, b = sums[env, write], differences[env, write]
                 heard = to_heard = np.float32(0)

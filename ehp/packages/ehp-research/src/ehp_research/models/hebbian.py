@@ -34,10 +34,10 @@ class HebbianMemory:
         self.iterations, self.rate, self.retention = iterations, rate, retention
         self.sums: list[Tensor] = []
         self.differences: list[Tensor] = []
-        self.heard = self.slowness = torch.empty(0)
+        self.heard, self.ends = torch.empty(0), list[int]()
         if modules is not None:
             self.heard = modules.flip(0).cumsum(0).flip(0)
-            self.slowness = modules.argmax(0)
+            self.ends = modules.sum(1).cumsum(0).long().tolist()
 
     def write(self, place: Tensor, recalled: Tensor) -> None:
         self.sums.append(place + recalled)
@@ -56,21 +56,19 @@ class HebbianMemory:
         sums = torch.stack(self.sums or nothing, 1).mT
         differences = torch.stack(self.differences or nothing, 1)
         weights = weights if self.sums else weights.new_zeros(len(times), 1)
-        if modules is not None:
-            weights = weights.repeat_interleave(len(modules), 0)
         for iteration in range(self.iterations):
             if modules is None:
-                drive = (activity @ sums * weights) @ differences
+                end, drive = query.shape[2], (activity @ sums * weights) @ differences
             else:
-                heard = (activity[:, :, None] * self.heard).flatten(1, 2)
-                drives = (heard @ sums * weights) @ differences
-                drive = (drives.unflatten(1, (-1, len(modules))) * modules).sum(2)
+                active = min(len(modules), self.iterations - iteration)
+                end = self.ends[active - 1]
+                heard = (activity[:, :, None] * self.heard[:active]).flatten(1, 2) @ sums
+                drives = (heard * weights.repeat_interleave(active, 0)) @ differences[..., :end]
+                drive = (drives.unflatten(1, (-1, active)) * modules[:active, :end]).sum(2)
             if self.start is not None:
-                drive = drive + (activity * decay) @ self.start
-            updated = squash(drive.add(activity, alpha=SELF_EXCITATION))
-            if modules is not None and iteration > self.iterations - len(modules):
-                updated = updated.where(self.slowness < self.iterations - iteration, activity)
-            activity = updated
+                drive = drive + (activity * decay) @ self.start[..., :end]
+            updated = squash(drive.add(activity[..., :end], alpha=SELF_EXCITATION))
+            activity = torch.cat([updated, activity[..., end:]], 2)
         return activity
 
     def recall(self, query: Tensor) -> Tensor:

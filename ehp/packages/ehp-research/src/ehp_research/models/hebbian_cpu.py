@@ -52,8 +52,7 @@ class CpuHebbianMemory(HebbianMemory):
         self.dense = (
             torch.empty(0, 0, 0) if self.start is None else self.start.contiguous()
         ).numpy()
-        sizes = [units] if self.modules is None else self.modules.sum(1).long().tolist()
-        self.bounds = np.cumsum([0, *sizes])
+        self.bounds = np.array([0, *(self.ends or [units])])
         self.final_weights = (self.rate * self.retention ** np.arange(steps)[::-1]).astype(
             np.float32
         )

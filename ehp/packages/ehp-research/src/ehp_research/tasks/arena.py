@@ -9,7 +9,7 @@ from ehp_research.tasks.environments import CaseSettings, Environments, ratio
 from ehp_research.tasks.walks import NO_ACTION, random_walks, read_cells, seen_before
 from ehp_sn.configuration import Tree
 from ehp_sn.contracts import CategoricalField, RasterTopology
-from ehp_sn.definitions import Build, Metrics, Task
+from ehp_sn.definitions import Build, LeakProbe, Metrics, Task
 from ehp_sn.identity import Array
 from ehp_sn.records import Arrays, Records
 
@@ -90,6 +90,17 @@ def audit(cases: Arrays, metrics: Metrics) -> list[str]:
     ]
 
 
+def change_the_future(cases: Arrays, attributes: Tree) -> tuple[Arrays, Arrays]:
+    """Other symbols from some step on. No prediction up to and including that step may change."""
+    observation, symbols = cases["observation"], attributes["symbols"]
+    count, steps = observation.shape
+    # From the end backwards, so that even a single case is checked along its whole walk.
+    cut, step = np.linspace(steps - 1, 0, count).round()[:, None], np.arange(steps)
+    shift = 1 + np.arange(count)[:, None] % max(symbols - 1, 1)
+    other = np.where(step >= cut, (observation + shift) % symbols, observation)
+    return {"observation": other.astype(observation.dtype)}, {"observation": step <= cut}
+
+
 ARENA = Task(
     "task:arena/v1",
     "Predict the symbol at each step of a walk through a new environment",
@@ -109,4 +120,9 @@ ARENA = Task(
     baselines,
     must_match=("vocabulary", "symbols"),
     audit=audit,
+    leak_probe=LeakProbe(
+        change_the_future,
+        "a prediction changed with the symbol that it predicts, or with a later one. Let step t "
+        "use the actions up to t, and only the observations before t.",
+    ),
 )

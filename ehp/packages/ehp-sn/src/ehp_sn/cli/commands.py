@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import ehp_sn
 from ehp_sn.artifacts import Artifact, Kind
@@ -54,6 +54,20 @@ def _reproduce(
         "scheduler": explicit_values(scheduler or (), {}),
     }
     return ehp_sn.reproduce_seeds(experiment, list(map(int, numbers)), **request)
+
+
+@command(app, "compare", "Train and test experiments on the first one's cases, in one report.")
+def _compare(
+    workspace: Workspace,
+    experiments: Annotated[list[str], Argument(help="Two or more experiments on one task.")],
+    preset: o.Preset = "laptop",
+    seed: o.Seed = None,
+    device: o.Device = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+) -> Tree:
+    request: Tree = {"preset": preset, "seed": seed, "device": device, "config": config}
+    return ehp_sn.compare(experiments, overrides=overrides or (), workspace=workspace, **request)
 
 
 # Each of these gives the options of one group's request, and is never called.

@@ -43,9 +43,9 @@ def _table(title: str, columns: Mapping[str, Tree]) -> None:
 
 
 def _print_text(result: Tree, verbose: bool) -> None:
-    hidden = {*_SCORES, "action", "warnings", "regimes", "intervals", "runs", "report"}
+    hidden = {*_SCORES, "action", "warnings", "regimes", "intervals", "runs", "report", "scores"}
     if "report" in result and "metrics" in result and not verbose:
-        hidden |= result.keys() - {"seed", "checkpoint", "training_seconds"}
+        hidden |= result.keys() - {"seed", "checkpoint", "training_seconds", "artifacts"}
     elif "ref" in result:
         _say(f"{result['action'].capitalize()} {result['ref']}")
         hidden.add("ref")
@@ -57,6 +57,8 @@ def _print_text(result: Tree, verbose: bool) -> None:
         names = {"mean": "mean", "95% low": "low", "95% high": "high", "seeds": "seeds"}
         summaries = result["intervals"].items()
         _table("test", {n: {m: s[key] for m, s in summaries} for n, key in names.items()})
+    elif "scores" in result:
+        _table("test", result["scores"])
     elif "metrics" in result:
         _table("test" if "report" in result else "metric", score_rows(result))
         for regime, results in result.get("regimes", {}).items():

@@ -103,6 +103,7 @@ class Trainer:
         primary = experiment.file.primary_metric
         message = f"primary_metric is {primary}, but the task reports {', '.join(metrics)}."
         require(primary in metrics, message, "invalid_value")
+        self.session.require_no_leak(self.validation, self.attributes)
         score = metrics[primary]
         earlier = [value for _, value in self.scores if value is not None]
         if not earlier or (score is not None and score >= max(earlier)):

@@ -74,6 +74,22 @@ class Session:
         self.binding.train()
         return {k: {n: np.concatenate(p) for n, p in named.items()} for k, named in pieces.items()}
 
+    def require_no_leak(self, cases: Arrays, corpus: Tree) -> None:
+        """Change what an answer must not depend on, and refuse a model whose answer follows."""
+        if (probe := self.experiment.task.leak_probe) is None:
+            return
+        cases = take(cases, slice(PREDICTION_BATCH))
+        altered, fixed = probe.alter(cases, corpus)
+        answers: list[Arrays] = []
+        for inputs in (cases, cases | altered):
+            torch.manual_seed(0)  # For models that sample.
+            answers.append(self.predict(inputs)["answer"])
+        moved = (
+            answers[0][name][where] != answers[1][name][where] for name, where in fixed.items()
+        )
+        message = f"{self.experiment.ref} leaks its answer: {probe.meaning}"
+        require(not any(entries.any() for entries in moved), message)
+
 
 def _device(wanted: str) -> torch.device:
     if wanted == "auto":
