@@ -20,6 +20,21 @@ def words(text):
     return " ".join(text.split())
 
 
+def test_a_folder_ends_with_a_count_and_fails_on_a_document_that_was_not_read(cli, tmp_path, prose):
+    (folder := tmp_path / "inbox").mkdir()
+    (folder / "plain.txt").write_text(prose, "utf-8")
+    (folder / "marked.txt").write_text(wmtrace.embed(prose, "copy 1"), "utf-8")
+    (folder / "photo.png").write_bytes(bytes(9))
+    done = cli("analyze", "inbox", "--html", "report.html")
+    assert done.returncode == 0
+    for shown in (done.stdout, (tmp_path / "report.html").read_text("utf-8")):
+        assert "Of 2 inputs, 0 match a key and 1 carries hidden data. 1 more was not" in shown
+    (folder / "essay.doc").write_bytes(bytes(9))
+    done = cli("analyze", "inbox")
+    assert (done.returncode, "Save it as .docx" in done.stderr) == (2, True)
+    assert cli("inspect", "--check", "inbox/essay.doc").returncode == 0, "a commit hook goes on"
+
+
 def test_json_is_one_line_for_each_input_and_equals_the_api(cli):
     done = cli("analyze", TOY, "-", "--json", stdin=LICENCE.read_text())
     assert done.returncode == 0

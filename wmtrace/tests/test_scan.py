@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 from scipy import stats
 
 import wmtrace
+from wmtrace.core import progress
 from wmtrace.corpus import read_rows
 from wmtrace.scanning.summary import benjamini_hochberg
 
@@ -206,6 +208,18 @@ def test_a_full_disk_keeps_the_rows_and_only_the_same_scan_resumes(
     assert (tmp_path / "out.jsonl.partial").stat().st_size == 3_000_000
     assert cli(*corpus).returncode == 0
     check_complete(tmp_path / "out.jsonl")
+
+
+def test_a_scan_that_an_earlier_release_began_is_finished(tmp_path, monkeypatch):
+    """`scan-v1` is as release 0.1.0 left it, after two rows of four. Never regenerate it."""
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("data") / "scan-v1", tmp_path / "s"))
+    monkeypatch.setattr(wmtrace, "__version__", "9.0")
+    begun, reports = Path("out.jsonl.partial").read_bytes(), []
+    with progress.listening(lambda *report: reports.append(report)):
+        summary = wmtrace.scan(["texts.jsonl"], "out.jsonl")
+    assert (summary["documents"], summary["hits"]) == (4, 2)
+    assert Path("out.jsonl").read_bytes().startswith(begun)
+    assert ("4 of 4 documents scanned", 4, 4) in reports
 
 
 def test_an_existing_file_is_replaced_only_on_request(tmp_path):

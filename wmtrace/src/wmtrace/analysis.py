@@ -105,7 +105,7 @@ def embed(
 ) -> str:
     """Hide `payload` in zero-width characters, authenticated if there is a keyring."""
     if keyring is None and key is not None:
-        raise InputError("a key's id needs the keyring that holds it.")
+        raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
     secret = keyring.select(key, dialect="zero-width").secret if keyring else None
     return characters.embed(text, payload, secret=secret)
 

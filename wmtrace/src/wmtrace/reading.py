@@ -23,6 +23,10 @@ class NotTextError(InputError):
     """The input is empty or binary. That is no fault in a file that was only found in a folder."""
 
 
+class UnreadDocumentError(NotTextError):
+    """It holds prose, but in a format that is not read. A folder's result would lack it."""
+
+
 @dataclass(frozen=True)
 class Decoded:
     text: str

@@ -42,6 +42,16 @@ def zipped(xml):
     return saved(write)
 
 
+def open_document(body, header=""):
+    def write(stream):
+        with zipfile.ZipFile(stream, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
+            for name, xml in (("content.xml", body), ("styles.xml", header)):
+                archive.writestr(name, f'<d xmlns:t="urn:text">{xml}</d>')
+
+    return saved(write)
+
+
 def pdf(*pages, content=None, password=None):
     made = FPDF()
     made.set_font("helvetica")
@@ -163,9 +173,45 @@ def test_pdf_reads_replacement_text_and_states_its_limit(tags):
     assert parse_document(pdf("open to all", password=""), "a.pdf").text == "open to all\n"
 
 
-def test_files_that_libreoffice_exported(data):
-    assert places((data / "libreoffice.docx").read_bytes(), "a.docx").keys() == {"copy 9", "row 2"}
-    assert places((data / "libreoffice.pdf").read_bytes(), "a.pdf").keys() == {"copy 9", "row 2"}
+@pytest.mark.parametrize("suffix", ["docx", "odt", "pdf", "rtf"])
+def test_files_that_libreoffice_exported(data, suffix):
+    exported = (data / f"libreoffice.{suffix}").read_bytes()
+    for name in (f"a.{suffix}", "-"):
+        assert places(exported, name).keys() == {"copy 9", "row 2"}
+
+
+def test_rtf_as_word_and_textedit_write_it(tags):
+    units = memoryview(tags("in rtf").encode("utf-16-le")).cast("h")
+    source = (
+        r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset204 Arial;}}"
+        r"{\*\generator x;}{\pict\bin2 }}00ff}Caf\'e9 {\f1\'e4\'e0} \{a\zwnj b\~c\-d\u8364\'80"
+        "\\\n"
+        r'{\field{\*\fldinst HYPERLINK "x"}{\fldrslt link}}\uc2\u233 ?? e\par x{\uc0 UNITS}}'
+    ).replace("UNITS", "".join(rf"\u{unit}" for unit in units))
+    text = parse_document(source.encode(), "a.rtf").text
+    assert text.startswith("Caf\xe9 \u0434\u0430 {a\u200cb\xa0c\xadd\u20ac\nlink\xe9 e\nx")
+    assert places(source.encode(), "a.rtf") == {"in rtf": "paragraph 3, column 2"}
+
+
+def test_odt(tags):
+    body = (
+        f'<t:h>A<t:s t:c="2"/>b<t:tab/>c</t:h>'
+        f"<t:p>One<t:note><t:p>n{tags('in note')}</t:p></t:note>"
+        f"<t:span>{tags('in body')}</t:span> more<t:line-break/>text</t:p>"
+    )
+    data = open_document(body, f"<t:p>Head{tags('in header')}</t:p>")
+    assert parse_document(data, "a.odt").text.startswith("A  b\tc\nOne")
+    assert places(data, "a.odt") == {
+        "in body": "paragraph 2, column 4",
+        "in note": "paragraph 3, column 2",
+        "in header": "headers and footers, paragraph 1, column 5",
+    }
+    assert places(open_document("<t:p>plain</t:p>"), "a.odt") == {}
+
+
+def test_json_says_that_its_escapes_were_not_read():
+    assert "wmtrace scan" in parse_document(b'{"text": "a\\u200bb"}', "a.JSON").limits[0]
+    assert not parse_document(b'{"text": "ab"}', "a.txt").limits
 
 
 ENTITIES = f'<!DOCTYPE d [<!ENTITY a "aa">]><w:document {W}><w:p><w:t>&a;</w:t></w:p></w:document>'
@@ -182,6 +228,11 @@ REFUSALS = [
     ("a.html", lambda: b"<div>" * 5000 + b"text", "nested"),
     ("a.eml", lambda: b"Content-Type: application/pkcs7-mime\n\nAAAA", "encrypted"),
     ("a.eml", lambda: b"Content-Type: message/rfc822\n\n" * 3000, "nested"),
+    ("a.odt", lambda: b"not a zip", "corrupt"),
+    ("a.odt", lambda: open_document('<t:p>a<t:s t:c="9999999999"/></t:p>'), "expands"),
+    ("a.rtf", lambda: b"{\\rtf1 " + b"{" * 100_000, "nested"),
+    ("a.rtf", lambda: b"{\\rtf1 cut {\\b short", "cut short"),
+    ("a.DOC", lambda: b"\xd0\xcf\x11\xe0" + bytes(500), "does not read .doc"),
     ("a.png", lambda: b"\x89PNG\0\0", "binary"),
     ("a.txt", lambda: b"", "empty"),
 ]
@@ -198,13 +249,15 @@ def test_refusals_name_the_cause(name, make, cause):
 SEEDS = {
     "a.pdf": pdf("some text"),
     "a.docx": zipped(f"<w:document {W}><w:p><w:r><w:t>text</w:t></w:r></w:p></w:document>"),
+    "a.odt": open_document('<t:p>te<t:s t:c="2"/>xt</t:p>'),
+    "a.rtf": rb"{\rtf1\ansicpg1252{\fonttbl\f1\fcharset128 A;}\f1\'82\'a0\uc1\u-10179?\bin1 x\par}",
     "a.html": b"<!doctype html><meta charset=utf-8><p a='b'>te&shy;xt<!-- c --><pre>x</pre><?p?>",
     "a.eml": b'Subject: =?utf-8?b?w6k=?=\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n'
     b"Content-Type: text/html; charset=utf-8; name*=utf-8''a.txt\n\n<p>x\xc3\xa9\n--b--\n",
 }
 
 
-@settings(max_examples=300)
+@settings(max_examples=600)
 @given(st.sampled_from(sorted(SEEDS)), st.lists(st.tuples(st.floats(0, 1), st.binary(max_size=3))))
 def test_damaged_files_are_read_or_refused(name, edits):
     data = bytearray(SEEDS[name])

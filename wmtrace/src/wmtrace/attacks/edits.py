@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from wmtrace.characters.lookalikes import TO_CYRILLIC
+
 Edit = Callable[[str, float, Sequence[str], int], str]
 """From a text, a budget, unmarked words to draw on, and a seed."""
 
-_CYRILLIC_TWINS = str.maketrans("aceopxy", "\u0430\u0441\u0435\u043e\u0440\u0445\u0443")
+_CYRILLIC_TWINS = {code: twin for code, twin in TO_CYRILLIC.items() if chr(code).islower()}
 
 
 def words_of(text: str) -> list[str]:

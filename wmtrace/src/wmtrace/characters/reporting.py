@@ -8,6 +8,7 @@ from unicodedata import name
 from wmtrace.characters.findings import Class, Finding, pairs
 from wmtrace.characters.repertoire import INVISIBLE, ODD_SPACE, TRAITS
 from wmtrace.characters.uses import DESCRIPTIONS, Use
+from wmtrace.core.lines import lines_and_columns
 
 MOST_ENTRIES = 200
 MOST_OCCURRENCES = 25
@@ -43,13 +44,9 @@ def legitimate_entry(use: Use, first: int, count: int) -> Entry:
 def locate(found: list[Entry], text: str) -> list[Entry]:
     """The entries in order, with lines and columns counted from 1."""
     found = sorted(found, key=lambda entry: entry["start"])
-    line_end = "\n" if "\n" in text or "\r" not in text else "\r"
-    line, line_start, previous = 1, 0, 0
-    for entry in found:
-        start = entry["start"]
-        line += text.count(line_end, previous, start)
-        line_start = text.rfind(line_end, previous, start) + 1 or line_start
-        entry["line"], entry["column"], previous = line, start - line_start + 1, start
+    places = lines_and_columns(text, (entry["start"] for entry in found))
+    for entry, place in zip(found, places, strict=True):
+        entry["line"], entry["column"] = place
     return found
 
 

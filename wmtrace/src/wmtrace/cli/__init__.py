@@ -11,7 +11,18 @@ from typing import Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli import analyze, clean, embed, inspect, keys, scan, serve, studies
+from wmtrace.cli import (
+    analyze,
+    attack,
+    calibrate,
+    clean,
+    embed,
+    generate,
+    inspect,
+    keys,
+    scan,
+    serve,
+)
 from wmtrace.cli.output import BAD_INPUT, complain
 from wmtrace.core.errors import WMTraceError
 
@@ -28,9 +39,9 @@ app.command()(clean.clean)
 app.command()(embed.embed)
 app.command()(scan.scan)
 app.command()(serve.serve)
-app.command()(studies.generate)
-app.command()(studies.calibrate)
-app.add_typer(studies.attack, name="attack")
+app.command()(generate.generate)
+app.command()(calibrate.calibrate)
+app.add_typer(attack.app, name="attack")
 app.add_typer(keys.app, name="keys")
 
 

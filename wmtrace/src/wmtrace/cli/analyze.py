@@ -29,6 +29,7 @@ def analyze(
     """Test texts for watermarks. A model's watermark needs its key, in a keyring."""
     from wmtrace.analysis import check_alpha
     from wmtrace.documents import walk
+    from wmtrace.present.sentences import Tally
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to analyse. Name a file, or pipe text in.")
@@ -42,7 +43,7 @@ def analyze(
         sources = [each for each in sources if each.named or not page.is_at(each.name)]
         if any(page.is_at(name) for name in (*(each.name for each in sources), keyring_file or "")):
             raise InputError("the report would replace an input. Choose another --html file.")
-    status = 0
+    status, tally = 0, Tally(alpha)
     for source in sources:
         try:
             with progress_bar("Loading"):
@@ -53,16 +54,20 @@ def analyze(
         except InputError as error:
             report_failure(source.name, error, skipped := source.may_skip(error), as_json)
             status = status if skipped else BAD_INPUT
+            tally.unread += 1
             if page:
                 page.add_failure(source.name, str(error))
             continue
         _print_result(source.name, bundles, document.text, as_json)
+        tally.add(bundles)
         if page:
             page.add(source.name, document, bundles)
         if check and any(bundle.found for bundle in bundles):
             status = max(status, EVIDENCE_FOUND)
+    if tally.sentences() and not as_json:
+        print(tally.sentences())
     if page:
-        page.save()
+        page.save(tally.sentences())
     raise typer.Exit(status)
 
 

@@ -31,6 +31,7 @@ def clean(
 ) -> None:
     """Remove hidden payloads and nothing else, and say what was removed."""
     from wmtrace.documents import walk
+    from wmtrace.rewriting import clean_file
 
     paths = paths or ["-"]
     if in_place and (output or "-" in paths):
@@ -42,7 +43,7 @@ def clean(
     for source in walk(paths):
         try:
             with progress_bar("Cleaning"):
-                data, cleaned = _clean_file(source.data(), source.name, anomalies)
+                data, cleaned = clean_file(source.data(), source.name, anomalies=anomalies)
             if cleaned.removed or not in_place:
                 deliver(data, Path(source.name) if in_place else output, source.name)
         except InputError as error:
@@ -52,24 +53,6 @@ def clean(
         if cleaned.removed or source.named:
             _report(source.name, cleaned)
     raise typer.Exit(status)
-
-
-def _clean_file(data: bytes, name: str, anomalies: bool) -> "tuple[bytes, Cleaned]":
-    from wmtrace import characters
-    from wmtrace.documents.editing import open_editable
-    from wmtrace.documents.formats import extract
-
-    file = open_editable(data, name, formats=("text", "html"))
-    cleaned = characters.clean_with_report(file.text, anomalies=anomalies)
-    result = file.encode(cleaned.text)
-    if file.format == "html" and result:
-        shown = "".join(text for _, text in extract(result, "html").parts)
-        if characters.inspect(shown).found:
-            raise InputError(
-                "a payload is written as character references or split by tags, so nothing was "
-                "changed. `wmtrace inspect` gives its source line: remove it in an editor."
-            )
-    return result, cleaned
 
 
 def _report(name: str, cleaned: "Cleaned") -> None:

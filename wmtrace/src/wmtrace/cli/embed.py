@@ -42,7 +42,7 @@ def embed(
         if payload is None and not capacity:
             raise InputError("there is nothing to hide. Give --payload, or ask for --capacity.")
         check_input(source, output)
-        data = _mark(source, None if capacity else payload, _secret(keyring_file, key))
+        data = _mark(source, None if capacity else payload, keyring_file, key)
     elif path or payload is not None or capacity:
         raise InputError(f"{scheme} writes its own text and has no payload. Use zero-width.")
     else:
@@ -50,29 +50,21 @@ def embed(
     deliver(data, None if capacity else output, source)
 
 
-def _secret(keyring_file: Path | None, key: str | None) -> bytes | None:
-    if keyring_file is None:
-        if key is not None:
-            raise InputError("--key names a key in a keyring. Give --keyring too.")
-        return None
-    return wmtrace.load_keyring(keyring_file).select(key, dialect=_ZERO_WIDTH).secret
-
-
-def _mark(source: str, payload: str | None, secret: bytes | None) -> bytes:
+def _mark(source: str, payload: str | None, keyring_file: Path | None, key: str | None) -> bytes:
     from wmtrace import characters
-    from wmtrace.documents.editing import open_editable
-    from wmtrace.reading import read_input, require_content
+    from wmtrace.reading import read_input
+    from wmtrace.rewriting import encode_marked, open_cover
 
-    file = open_editable(require_content(read_input(source)), source, formats=("text",))
+    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    cover = open_cover(read_input(source), source)
     if payload is None:
-        return f"Capacity: {characters.capacity(file.text)} bytes\n".encode()
+        return f"Capacity: {characters.capacity(cover.text)} bytes\n".encode()
     with progress_bar("Marking"):
-        marked = characters.embed(file.text, payload, secret=secret)
-    try:
-        return file.encode(marked)
-    except UnicodeEncodeError:
-        complain(f"{file.encoding} cannot hold the mark, so the copy is in UTF-8.")
-        return marked.encode("utf-8-sig")
+        marked = wmtrace.embed(cover.text, payload, keyring=keyring, key=key)
+    data, converted = encode_marked(cover, marked)
+    if converted:
+        complain(f"{cover.encoding} cannot hold the mark, so the copy is in UTF-8.")
+    return data
 
 
 def _toy_text(

@@ -19,6 +19,10 @@ def listening(listener: Listener) -> Generator[None]:
         _listener.reset(token)
 
 
+def is_heard() -> bool:
+    return _listener.get() is not None
+
+
 def report(activity: str, done: int, total: int) -> None:
     if listener := _listener.get():
         listener(activity, done, total)

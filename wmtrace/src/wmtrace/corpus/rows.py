@@ -39,6 +39,10 @@ def corpus_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return list(files.values())
 
 
+def count_rows(files: Iterable[Path], field: str) -> int:
+    return sum(sum(1 for _ in read_rows([f], field)) if table_reader(f) else 1 for f in files)
+
+
 def read_rows(files: Iterable[Path], field: str) -> Iterator[Row]:
     """What cannot be read becomes a row that holds its error."""
     for path in files:

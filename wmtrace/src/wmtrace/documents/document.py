@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wmtrace.core.evidence import EvidenceBundle
+from wmtrace.core.lines import lines_and_columns
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Extract:
 class Document:
     text: str
     format: str
-    """One of text, html, docx, eml and pdf."""
+    """One of text, html, docx, odt, rtf, eml and pdf."""
     sha256: str
     limits: tuple[str, ...] = ()
     part_starts: Sequence[int] = (0,)
@@ -58,19 +59,14 @@ class Document:
         return replace(bundle, result=result, scope={**bundle.scope, "does_not_support": limits})
 
     def _places(self, offsets: list[int]) -> dict[int, str]:
-        text = self.text
-        line_end = "\n" if "\n" in text or "\r" not in text else "\r"
+        parts = {offset: bisect_right(self.part_starts, offset) - 1 for offset in offsets}
+        wanted = sorted({*offsets, *(self.part_starts[part] for part in parts.values())})
+        where = dict(zip(wanted, lines_and_columns(self.text, wanted), strict=True))
         places: dict[int, str] = {}
-        line, line_start, counted = 1, 0, 0
-        for offset in sorted(offsets):
-            part = bisect_right(self.part_starts, offset) - 1
-            name, start = self.part_names[part], self.part_starts[part]
-            line_start = text.rfind(line_end, counted, offset) + 1 or line_start
-            if start > counted:
-                line, counted = 1, start
-            line += text.count(line_end, counted, offset)
-            counted = offset
+        for offset, part in parts.items():
+            name, (line, column) = self.part_names[part], where[offset]
+            line -= where[self.part_starts[part]][0] - 1
             numbered = line > 1 or not name or self.format in ("pdf", "eml")
-            steps = name, f"line {line}" if numbered else "", f"column {offset - line_start + 1}"
+            steps = name, f"line {line}" if numbered else "", f"column {column}"
             places[offset] = ", ".join(filter(None, steps))
         return places

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from wmtrace.core.errors import InputError
 from wmtrace.documents.document import Document
 from wmtrace.documents.formats import parse_document
-from wmtrace.reading import NotTextError, read_input
+from wmtrace.reading import NotTextError, UnreadDocumentError, read_input
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _WORD_LOCK_FILE = "~$"
@@ -31,7 +31,10 @@ class Source:
 
     def may_skip(self, error: InputError) -> bool:
         """Folders hold pictures and empty files. Anything else that cannot be read is a failure."""
-        return not self.named and isinstance(error, NotTextError)
+        holds_no_prose = isinstance(error, NotTextError) and not isinstance(
+            error, UnreadDocumentError
+        )
+        return holds_no_prose and not self.named
 
 
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:

@@ -8,14 +8,32 @@ from pathlib import PurePath
 
 from wmtrace.core.errors import InputError
 from wmtrace.documents.document import Document, Extract
-from wmtrace.reading import NotTextError, check_size, decode, read_bytes, require_content
+from wmtrace.reading import (
+    NotTextError,
+    UnreadDocumentError,
+    check_size,
+    decode,
+    read_bytes,
+    require_content,
+)
 
 _BY_SUFFIX = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".docx", ".docm", ".dotx"), "docx"),
+    **dict.fromkeys((".odt", ".ott"), "odt"),
     ".eml": "eml",
     ".pdf": "pdf",
 }
+# Documents of prose that no reader here opens, and what each can be saved as.
+_UNREAD = {
+    **dict.fromkeys((".doc", ".pages", ".wpd"), ".docx"),
+    **dict.fromkeys((".epub", ".odp", ".ppt", ".pptx"), ".pdf"),
+    ".msg": ".eml",
+}
+_ESCAPES_UNREAD = (
+    "This JSON was read as one text, and escapes such as \\u200b were not expanded. To test the "
+    "texts in it, give wmtrace scan a JSON Lines file."
+)
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)[\s>]", re.IGNORECASE)
 _MAIL_HEADERS = re.compile(rb"(?:[A-Za-z][\w-]*:.*\n(?:[ \t].*\n)*+)++")
 
@@ -28,7 +46,16 @@ def parse_document(data: bytes, name: str) -> Document:
     """The document in `data`. `name` is its file name, or anything without a suffix."""
     check_size(len(data))
     kind = format_of(require_content(data), name)
-    found = extract(data, kind)
+    suffix = PurePath(name).suffix.lower()
+    try:
+        found = extract(data, kind)
+    except NotTextError:
+        if suffix not in _UNREAD:
+            raise
+        message = f"WMTrace does not read {suffix} files. Save it as {_UNREAD[suffix]} or as text."
+        raise UnreadDocumentError(message) from None
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        found.limits.append(_ESCAPES_UNREAD)
     names, texts = zip(*found.parts or [("", "")], strict=True)
     text = "".join(texts)
     if not text or (kind != "text" and text.isspace() and "\t" not in text):
@@ -45,6 +72,10 @@ def format_of(data: bytes, name: str) -> str:
         return "pdf"
     if data.startswith(b"PK\3\4") and b"word/document" in data:
         return "docx"
+    if data.startswith(b"mimetypeapplication/vnd.oasis.opendocument.text", 30):
+        return "odt"
+    if data.startswith(b"{\\rtf"):
+        return "rtf"
     if suffix:
         return _BY_SUFFIX.get(suffix, "text")
     if _HTML.match(data, 0, 4096):
@@ -65,6 +96,14 @@ def _extract(data: bytes, kind: str, declared_encoding: str | None) -> Extract:
         from wmtrace.documents.word import read_docx
 
         return read_docx(data)
+    if kind == "odt":
+        from wmtrace.documents.opendocument import read_odt
+
+        return read_odt(data)
+    if kind == "rtf":
+        from wmtrace.documents.rtf import read_rtf
+
+        return read_rtf(data)
     if kind == "pdf":
         from wmtrace.documents.pdf import read_pdf
 

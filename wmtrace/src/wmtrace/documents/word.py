@@ -2,22 +2,16 @@
 
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import groupby
 from operator import itemgetter
 
-from lxml import etree
-
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
+from wmtrace.documents.archives import Archive, Element, local_name, opened
 from wmtrace.documents.document import Extract
 
-MOST_XML_BYTES = 256 * 2**20
-MOST_EXPANSION = 200
-_ALWAYS_ALLOWED_BYTES = 8 * 2**20
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PARTS = ("document", "header", "footer", "footnotes", "endnotes", "comments")
 _PART = re.compile(rf"word/({'|'.join(_PARTS)})(\d{{0,9}})\.xml")
@@ -42,8 +36,6 @@ _NUMBERED = {
 # Formatting, and the second copy of a drawing that is kept for older programs.
 _IGNORED = {"pPr", "rPr", "tblPr", "tcPr", "sectPr", "Fallback"}
 
-Element = etree._Element
-
 
 def read_docx(data: bytes) -> Extract:
     if data.startswith(_COMPOUND_FILE):
@@ -51,45 +43,8 @@ def read_docx(data: bytes) -> Extract:
             "this Word file is encrypted, or in the old .doc format. "
             "Save it as .docx without a password."
         )
-    try:
-        with zipfile.ZipFile(BytesIO(data)) as archive:
-            return _Reader().read(archive, len(data))
-    except InputError:
-        raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        etree.XMLSyntaxError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ):
-        raise InputError(
-            "this Word file is corrupt, or is not a .docx. Open it in Word and save it again."
-        ) from None
-
-
-def _name(element: Element) -> str:
-    """Without the namespace, which differs between strict and transitional files."""
-    return str(element.tag).rpartition("}")[2]
-
-
-def _parse(archive: zipfile.ZipFile, name: str) -> Element:
-    entry = archive.getinfo(name)
-    if entry.flag_bits & 1:
-        raise InputError("this Word file is encrypted. Save it without a password.")
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile
-    with archive.open(entry) as stream:
-        xml = stream.read(entry.file_size)
-    root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
-    if root.getroottree().docinfo.doctype:
-        raise InputError(
-            "this Word file declares XML entities, which can expand without limit and which Word "
-            "never writes. Open it in Word and save it again."
-        )
-    return root
+    with opened(data, "Word") as archive:
+        return _Reader().read(archive)
 
 
 class _Reader:
@@ -97,33 +52,28 @@ class _Reader:
         self.found = Extract()
         self.deleted = Extract()
 
-    def read(self, archive: zipfile.ZipFile, size: int) -> Extract:
-        parts = [match for name in set(archive.namelist()) if (match := _PART.fullmatch(name))]
+    def read(self, archive: Archive) -> Extract:
+        parts = [match for name in archive.names if (match := _PART.fullmatch(name))]
         parts.sort(key=lambda part: (_PARTS.index(part[1]), int(part[2] or 0)))
         if not parts or parts[0][1] != "document":
             raise zipfile.BadZipFile
-        properties = [_PROPERTIES] if _PROPERTIES in archive.namelist() else []
-        names = [part[0] for part in parts] + properties
-        expanded = sum(archive.getinfo(name).file_size for name in names)
-        if expanded > min(MOST_XML_BYTES, _ALWAYS_ALLOWED_BYTES + MOST_EXPANSION * size):
-            raise InputError(
-                f"this Word file expands to {expanded / 2**20:,.0f} MiB, which is over the limit "
-                f"of {MOST_XML_BYTES >> 20} MiB or {MOST_EXPANSION} times its size. "
-                "Save its text as a plain text file."
-            )
+        properties = archive.names & {_PROPERTIES}
+        archive.reserve([*(part[0] for part in parts), *properties])
         for done, part in enumerate(parts):
             progress.report("Reading the document", done, len(parts))
             place = (f"{part[1]} {part[2] or 1}",) if part[1] in ("header", "footer") else ()
-            self._container(_parse(archive, part[0]), place, Counter())
+            self._container(archive.parse(part[0]), place, Counter())
         self.found.parts += self.deleted.parts
         for name in properties:
-            for element in _parse(archive, name):
-                self.found.add_aside(f"document properties, {_name(element)}", element.text or "")
+            for element in archive.parse(name):
+                self.found.add_aside(
+                    f"document properties, {local_name(element)}", element.text or ""
+                )
         return self.found
 
     def _container(self, element: Element, place: tuple[str, ...], seen: Counter[str]) -> None:
         for child in element:
-            name = _name(child)
+            name = local_name(child)
             if name in _IGNORED or any(map(_is_separator, child.values())):
                 continue
             if name not in _NUMBERED:
@@ -159,7 +109,7 @@ def _is_separator(attribute: str) -> bool:
 def _pieces(element: Element, change: str, boxes: list[Element]) -> Iterator[tuple[str, str]]:
     """A paragraph's text in order, with the tracked change that each piece belongs to."""
     for child in element:
-        name = _name(child)
+        name = local_name(child)
         if name in ("t", "delText"):
             yield change, child.text or ""
         elif name in _CHARACTERS:

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from wmtrace.core.evidence import EvidenceBundle
-from wmtrace.present.text import inert, plain_table
+from wmtrace.present.text import counted, inert, plain_table
 from wmtrace.present.visible import excerpt
 
 Entry = Mapping[str, Any]
@@ -38,9 +38,9 @@ def findings_sentence(bundle: EvidenceBundle) -> str:
         kinds = ", ".join(dict.fromkeys(entry["kind"] for entry in payloads))
         return f"A hidden pattern was found ({kinds}), which anyone could have added."
     if anomalies := counts["anomaly"]:
-        return f"No hidden data was found, but {_count(anomalies, 'anomaly', 'anomalies')}."
+        return f"No hidden data was found, but {counted(anomalies, 'anomaly', 'anomalies')}."
     if legitimate := counts["legitimate"]:
-        special = _count(legitimate, "special character has", "special characters have")
+        special = counted(legitimate, "special character has", "special characters have")
         return f"No hidden data was found; {special} an ordinary use."
     return "No hidden characters were found."
 
@@ -87,17 +87,13 @@ def _of_class(bundle: EvidenceBundle, wanted: str) -> list[Entry]:
     return [entry for entry in bundle.result["findings"] if entry["class"] == wanted]
 
 
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
-
-
 def _shortened(payload: str, length: int) -> str:
     return payload if len(payload) <= length else f"{payload[:length]}…"
 
 
 def _quoted(entries: Sequence[Entry]) -> str:
     first, *others = dict.fromkeys(entry["payload"] for entry in entries)
-    more = f" and {_count(len(others), 'other payload', 'other payloads')}" if others else ""
+    more = f" and {counted(len(others), 'other payload', 'other payloads')}" if others else ""
     return f'"{_shortened(first, _PAYLOAD_IN_SENTENCE)}"{more}'
 
 

@@ -1,9 +1,11 @@
 """Evidence in plain words, for readers who have never met a p-value."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from wmtrace.core.evidence import EvidenceBundle, Grade, Namespace
 from wmtrace.present.findings import findings_sentence
+from wmtrace.present.text import counted
 
 _LARGE_NUMBERS = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
 _NOT_PROOF = "this does not show that a person wrote the text"
@@ -44,6 +46,39 @@ def bare_verdict(bundles: Sequence[EvidenceBundle]) -> str:
     if keyed and all(bundle.abstained for bundle in keyed):
         return "No answer either way: there is too little text to test."
     return f"No watermark of this service was found; {_NOT_PROOF}."
+
+
+@dataclass
+class Tally:
+    """What several inputs showed."""
+
+    alpha: float
+    read: int = 0
+    unread: int = 0
+    matching: int = 0
+    hiding: int = 0
+
+    def add(self, bundles: Sequence[EvidenceBundle]) -> None:
+        found = {bundle.namespace for bundle in bundles if bundle.found}
+        self.read += 1
+        self.matching += Namespace.WATERMARK in found
+        self.hiding += Namespace.UNICODE in found
+
+    def sentences(self) -> str:
+        """Nothing for one input."""
+        if self.read + self.unread < 2:
+            return ""
+        inputs = counted(self.read, "input", "inputs")
+        matching = counted(self.matching, "matches", "match")
+        hiding = counted(self.hiding, "carries", "carry")
+        text = f"Of {inputs}, {matching} a key and {hiding} hidden data."
+        if self.unread:
+            text += f" {counted(self.unread, 'more was', 'more were')} not analysed."
+        if self.matching:
+            text += (
+                f" Chance alone would give up to {self.alpha * self.read:.2g} matches on average."
+            )
+        return text
 
 
 def _match(found: Sequence[EvidenceBundle]) -> str:

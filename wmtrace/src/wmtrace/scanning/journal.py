@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import wmtrace
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
 from wmtrace.core.files import write_atomically
@@ -42,7 +41,6 @@ class Journal:
             "inputs": _digest_files(files),
             "keys": _digest_keys(job, salt),
             "settings": {"alpha": job.alpha, "field": field, "fdr": fdr},
-            "version": wmtrace.__version__,
         }
         if earlier is None:
             self.partial.unlink(missing_ok=True)

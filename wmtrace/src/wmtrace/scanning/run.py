@@ -16,7 +16,7 @@ from wmtrace.core.evidence import DEFAULT_ALPHA
 from wmtrace.core.extras import require_extra
 from wmtrace.core.files import staged
 from wmtrace.core.workers import usable_cores
-from wmtrace.corpus import corpus_files, read_rows
+from wmtrace.corpus import corpus_files, count_rows, read_rows
 from wmtrace.keyring import Keyring
 from wmtrace.scanning import flat
 from wmtrace.scanning.cluster import run_on_ray
@@ -85,12 +85,15 @@ def _analyze_the_rest(
     journal: Journal, files: Sequence[Path], job: Job, field: str, workers: int, ray: str | None
 ) -> None:
     done = journal.recover()
+    # Counting reads every table once more, so it is done only for someone who watches.
+    progress.report("Counting the documents", 0, 0)
+    total = count_rows(files, field) if progress.is_heard() else 0
     batches = in_batches(islice(read_rows(files, field), done, None))
     results = run_on_ray(job, batches, ray) if ray else run_locally(job, batches, workers)
     with closing(results):
         for rows in journal.append(results):
             done += rows
-            progress.report(f"{done:,} documents scanned", 0, 0)
+            progress.report(f"{done:,} of {total:,} documents scanned", done, total)
 
 
 def _publish(journal: Journal, alpha: float, fdr: float) -> None:

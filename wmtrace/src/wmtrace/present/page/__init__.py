@@ -72,9 +72,9 @@ class ReportFile:
     def add_failure(self, source: str, message: str) -> None:
         self._note(source, f"Not analysed: {message}", found=False, number=None)
 
-    def save(self) -> None:
+    def save(self, summary: str) -> None:
         index = self._index if len(self._index) > 1 or not self._fragments else ()
-        page = standalone_report(self._fragments, index)
+        page = standalone_report(self._fragments, index, summary)
         # It holds the whole text, so it is as private as a new file can be.
         write_atomically(self._path, page.encode(), mode=0o600)
 
@@ -137,12 +137,15 @@ def _first_of_each(findings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(distinct.values(), key=lambda each: (order.index(each["class"]), each["start"]))
 
 
-def standalone_report(fragments: Sequence[str], index: Sequence[dict[str, Any]] = ()) -> str:
+def standalone_report(
+    fragments: Sequence[str], index: Sequence[dict[str, Any]] = (), summary: str = ""
+) -> str:
     """One file that loads nothing and runs nothing."""
     style = STYLESHEET.read_text("utf-8")
     return _TEMPLATES.get_template("standalone.html").render(
         style=Markup(style),
         style_hash=Markup(base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()),
         index=index,
+        summary=summary,
         fragments=map(Markup, fragments),
     )

@@ -1,0 +1,48 @@
+"""`wmtrace generate`."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+import wmtrace
+from wmtrace.cli.options import RequiredKeyringFile
+from wmtrace.cli.output import progress_bar, show
+from wmtrace.cli.studies import AsJson, KeyId, Plot, Seed, finish
+
+
+def generate(
+    prompt: str,
+    model: Annotated[str, typer.Option(metavar="NAME", help="A hub name or a model folder.")],
+    keyring_file: RequiredKeyringFile,
+    key: KeyId = None,
+    length: Annotated[int, typer.Option(help="The most tokens to generate.")] = 200,
+    temperature: float = 1.0,
+    top_k: Annotated[int, typer.Option(help="0 for no limit.")] = 50,
+    top_p: float = 1.0,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    plot: Plot = None,
+) -> None:
+    """Generate watermarked text, on standard output. Its test goes to standard error."""
+    from wmtrace.analysis import analyze_key
+    from wmtrace.present.terminal import report
+    from wmtrace.present.text import printable
+    from wmtrace.token_scores import evidence_growth
+
+    keyring = wmtrace.load_keyring(keyring_file)
+    key_id = keyring.select_id(key)
+    chosen = keyring.statistical()[key_id]
+    with progress_bar("Loading the model"):
+        from wmtrace.generation.models import LanguageModel
+
+        sampling: dict[str, Any] = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+        (text,) = LanguageModel(model).generate(
+            [prompt], chosen, length=length, seed=seed, **sampling
+        )
+    bundle = analyze_key(text, chosen, key_id=key_id)
+    if not as_json:
+        print(printable(text) if sys.stdout.isatty() else text, flush=True)
+        show("", *report("generated text", [bundle], text), stderr=True)
+    study = {"text": text, "bundles": [bundle.to_dict()], "growth": evidence_growth(text, chosen)}
+    finish("growth", study, as_json, plot)
