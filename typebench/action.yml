@@ -2,7 +2,7 @@ name: typebench
 description: Fail when type checking gets slower or larger, with a test that holds on noisy runners.
 inputs:
   project:
-    description: A folder, or a corpus name.
+    description: A folder, a corpus name, or a release as NAME==VERSION.
     default: .
   baseline:
     description: NAME, NAME==VERSION, a wheel, an executable, or git:REVISION.

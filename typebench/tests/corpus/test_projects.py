@@ -1,18 +1,22 @@
+import random
 import re
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 
 import pytest
+from packaging.version import Version
 
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import SILENT
 from typebench.contracts.runconfig import ProjectSpec
 from typebench.corpus import sources
 from typebench.corpus.catalog import CORPUS, LOCKS
-from typebench.corpus.dependencies import declared
-from typebench.corpus.projects import prepare
+from typebench.corpus.declarations import declared
+from typebench.corpus.projects import locate, prepare
 from typebench.corpus.sources import read_sources
+from typebench.provision.checkers import parse_spec
 from typebench.provision.environments import cached
 
 
@@ -70,6 +74,37 @@ def test_requirements_are_read_without_local_installs(tmp_path, write_tree, enco
     assert declared(write_tree(tmp_path, files)) == (["idna", "six==1.16.0"], "requirements.txt")
 
 
+DECLARATIONS = {
+    "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.9"\nsix = "^1.16"\n'
+    'idna = { version = "*" }\nlxml = { version = "*", optional = true }\nmine = { path = ".." }',
+    "setup.cfg": "[options]\ninstall_requires =\n    six  # 100%\n    idna\n",
+    "setup.py": 'needs = ["six", "idna"]\nsetup(install_requires=needs)\nraise SystemExit',
+    "PKG-INFO": "Name: a\nRequires-Dist: six\nRequires-Dist: idna\nRequires-Dist: b; extra == 'c'",
+}
+
+
+@pytest.mark.parametrize("file", DECLARATIONS)
+def test_older_ways_to_declare_dependencies_are_read_without_running_them(tmp_path, file):
+    (tmp_path / "requirements.txt").write_text("pytest")
+    assert declared(tmp_path) == (["pytest"], "requirements.txt")
+    (tmp_path / "requirements.txt").unlink()
+    (tmp_path / file).write_text(DECLARATIONS[file])
+    assert declared(tmp_path) == (["six", "idna"], file)
+
+
+@pytest.mark.parametrize("file", DECLARATIONS)
+@pytest.mark.parametrize("seed", range(3))
+def test_damaged_declarations_are_read_or_refused(tmp_path, file, seed):
+    generator = random.Random(seed)
+    pieces = [*re.findall(r"\w+|\W", DECLARATIONS[file]), "project = 1\n", "tool = []\n", "\0"]
+    for _ in range(100):
+        damaged = pieces[:-3]
+        damaged[generator.randrange(len(damaged))] = generator.choice(pieces)
+        (tmp_path / file).write_text(generator.choice(["", *pieces[-3:]]) + "".join(damaged))
+        with suppress(TypebenchError):
+            assert all(isinstance(line, str) for line in declared(tmp_path)[0])
+
+
 def test_declared_dependencies_are_installed_outside_the_project(small):
     (small / "pyproject.toml").write_text('[project]\ndependencies = ["six==1.16.0"]')
     project = prepare(ProjectSpec(name="small", path=str(small / "shop")))
@@ -120,7 +155,15 @@ def test_corpus_project_is_not_also_installed():
 
 
 def test_a_project_can_come_from_pypi():
-    assert list(prepare(ProjectSpec(name="six", pypi="six==1.16.0")).files) == ["six.py"]
+    assert list(prepare(ProjectSpec(**locate("six==1.16.0"))).files) == ["six.py"]
+
+
+def test_latest_is_spelt_out_as_the_newest_release():
+    release = locate("six==latest")["pypi"]
+    assert Version(release.removeprefix("six==")) > Version("1.16.0")
+    assert Version(parse_spec("ty==latest").version) >= Version(parse_spec("ty").version)
+    with pytest.raises(TypebenchError, match="newest release"):
+        locate("typebench-absent-package==latest")
 
 
 def test_a_project_can_come_from_a_git_commit(small, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ def compare(
     project: options.Project,
     tool: Annotated[
         list[str] | None,
-        typer.Option(help="NAME, NAME==VERSION, a wheel or an executable. Default: all six."),
+        typer.Option(help="NAME, NAME==VERSION (or latest), a wheel or a program. Default: all."),
     ] = None,
     scenario: Annotated[list[Scenario] | None, typer.Option(help="Default: cold.")] = None,
     output: options.Output = None,
@@ -63,7 +63,7 @@ def compare(
 
 def run(
     tool: Annotated[str, typer.Option(help="As for compare, or stub to test the harness.")],
-    project: Annotated[str, typer.Option(help="A folder, or a corpus name.")],
+    project: Annotated[str, typer.Option(help="As for compare.")],
     output: Annotated[Path, typer.Option(help="Write the RunResult to this JSON file.")],
     thread_mode: ThreadMode = ThreadMode.ALL_CORES,
     cores: Annotated[int, typer.Option(help="How many, in the pinned mode.")] = 1,

@@ -11,7 +11,11 @@ from typebench.contracts.taxonomy import Timer
 _PROJECT, _MEASUREMENT = "Project", "Measurement"
 
 Project = Annotated[
-    str, typer.Argument(metavar="PROJECT", help="A folder, or a corpus name such as click.")
+    str,
+    typer.Argument(
+        metavar="PROJECT",
+        help="A folder, a corpus name such as click, or a release: NAME==VERSION.",
+    ),
 ]
 Output = Annotated[Path | None, typer.Option(help="Write the results to this JSON file.")]
 Sources = Annotated[

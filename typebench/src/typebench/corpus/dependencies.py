@@ -1,38 +1,13 @@
 """Finds or builds the environment of a project in a folder, without writing to the folder."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from typebench.contracts.progress import Progress
 from typebench.contracts.runconfig import ProjectSpec
-from typebench.contracts.storage import read_text, read_toml
+from typebench.corpus.declarations import declared
 from typebench.provision import environments
-
-
-def _requirement_lines(file: Path, seen: frozenset[Path] = frozenset()) -> list[str]:
-    """Local paths such as `-e .` are skipped: installing one writes to the project."""
-    lines: list[str] = []
-    for line in re.sub(r"\\\r?\n", " ", read_text(file)).splitlines():
-        line = re.sub(r"(^|\s)(#|--hash).*", "", line).strip()
-        if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(.+)", line):
-            if (other := (file.parent / included[1]).resolve()) not in seen:
-                lines += _requirement_lines(other, seen | {other})
-        elif re.match(r"\w|--(extra-)?index-url|-i\s", line) and "file:" not in line:
-            lines.append(line)
-    return lines
-
-
-def declared(folder: Path) -> tuple[list[str], str]:
-    """The project's requirements, and the file that gives them."""
-    if (folder / "pyproject.toml").is_file():
-        project = read_toml(folder / "pyproject.toml").get("project", {})
-        if requirements := project.get("dependencies"):
-            return list(map(str, requirements)), "pyproject.toml"
-    if (folder / "requirements.txt").is_file():
-        return _requirement_lines(folder / "requirements.txt"), "requirements.txt"
-    return [], ""
 
 
 def _python_in(folder: Path) -> Path:

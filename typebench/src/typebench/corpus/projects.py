@@ -22,13 +22,17 @@ from typebench.provision import environments
 
 
 def locate(text: str) -> dict[str, str]:
-    """The ProjectSpec fields for a corpus name or a folder. `./click` is the folder."""
+    """The ProjectSpec fields for a corpus name, a release or a folder. `./click` is the folder."""
     if text.lower() in CORPUS:
         return {"name": text.lower()}
     folder = Path(text).expanduser().resolve()
+    if (release := re.fullmatch(r"(\w[\w.-]*)(\[[\w,-]+\])?==(\S+)", text)) and not folder.is_dir():
+        version = environments.release_version(release[1], release[3])
+        return {"name": release[1].lower(), "pypi": f"{release[1]}{release[2] or ''}=={version}"}
     if not text or not folder.is_dir():
         raise TypebenchError(
-            f"{text!r} is neither a folder nor a corpus project ({', '.join(CORPUS)})."
+            f"{text!r} is neither a folder nor a corpus project ({', '.join(CORPUS)}). "
+            "For a release on PyPI, write NAME==VERSION or NAME==latest."
         )
     return {"name": folder.name or "root", "path": str(folder)}
 

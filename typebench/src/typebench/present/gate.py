@@ -13,6 +13,8 @@ def failures(gate: GateResult) -> list[RunResult]:
 
 
 def headline(gate: GateResult) -> str:
+    if gate.candidate.failed and gate.baseline.failed:
+        return "Failed: neither side finished"
     if gate.candidate.failed or gate.baseline.failed:
         return f"Failed: the {'candidate' if gate.candidate.failed else 'baseline'} did not finish"
     speed = {

@@ -35,7 +35,8 @@ def parse_spec(text: str, base: Path = Path()) -> CheckerSpec:
         if tool == StubAdapter.name:
             return CheckerSpec(tool, StubAdapter.recorded_version)
         if tool in ADAPTERS:
-            return CheckerSpec(tool, release[2] or ADAPTERS[tool].recorded_version)
+            version = release[2] or ADAPTERS[tool].recorded_version
+            return CheckerSpec(tool, environments.release_version(tool, version))
     tool, _, path = text.partition("@")
     if tool not in ADAPTERS:
         tool, path = "", text

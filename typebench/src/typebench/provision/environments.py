@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -75,6 +76,20 @@ def create(
             f"install {what}. Check the name, the version and the network",
             prefix,
         )
+
+
+def release_version(name: str, version: str) -> str:
+    """`version`, with `latest` spelt out so that a result says what was measured."""
+    if version.lower() != "latest":
+        return version
+    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
+        Path(scratch, "wanted.in").write_text(name)
+        resolve = [find_uv_bin(), "pip", "compile", "wanted.in", "--python", sys.executable]
+        purpose = f"find the newest release of {name}. Check the name and the network"
+        pinned = run_helper(
+            [*resolve, "--no-deps", "--no-header", "--refresh"], purpose, Path(scratch)
+        )
+    return pinned.decode().partition("==")[2].split()[0]
 
 
 def site_packages(prefix: Path) -> Path:

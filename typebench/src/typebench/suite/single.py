@@ -3,6 +3,7 @@
 from typebench.contracts.models import RunResult
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import ProjectSpec, Settings
+from typebench.contracts.storage import validated
 from typebench.contracts.taxonomy import Scenario, ThreadMode
 from typebench.corpus.projects import locate, prepare
 from typebench.engine.collector import run_single
@@ -20,7 +21,7 @@ def measure_one(
     adapter = install(parse_spec(tool), progress)
     prepared = None
     if adapter.reads_sources:
-        spec = ProjectSpec.model_validate(locate(project))
+        spec = validated(ProjectSpec, locate(project), "the project")
         project, prepared = spec.name, prepare(spec, progress)
     return run_single(
         adapter,
