@@ -110,3 +110,8 @@ def test_impossible_requests_are_explained(cli, arguments, cause):
     done = cli("attack", "steal", *arguments)
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_an_endless_study_is_refused():
+    with pytest.raises(wmtrace.WMTraceError, match="10,000,000"):
+        wmtrace.estimate_green_set(docs=10**9)

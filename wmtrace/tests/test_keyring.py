@@ -62,9 +62,10 @@ def test_secrets_stay_out_of_reprs_and_results(path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_a_keyring_saved_on_windows_reads_the_same(encoding, path):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_keyring_saved_elsewhere_reads_the_same(encoding, line_end, path):
     text = "# Clé de production\n" + VLLM.replace(SECRET, f'"{2**64 - 1}"').replace("vllm", "vLLM")
-    path.write_text(text, encoding, newline="\r\n")
+    path.write_text(text, encoding, newline=line_end)
     assert wmtrace.load_keyring(path)["prod"].key == 2**64 - 1
 
 

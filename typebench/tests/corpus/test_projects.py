@@ -88,8 +88,9 @@ def test_older_ways_to_declare_dependencies_are_read_without_running_them(tmp_pa
     (tmp_path / "requirements.txt").write_text("pytest")
     assert declared(tmp_path) == (["pytest"], "requirements.txt")
     (tmp_path / "requirements.txt").unlink()
-    (tmp_path / file).write_text(DECLARATIONS[file])
-    assert declared(tmp_path) == (["six", "idna"], file)
+    for line_end in ("\n", "\r\n", "\r"):
+        (tmp_path / file).write_text(DECLARATIONS[file], newline=line_end)
+        assert declared(tmp_path) == (["six", "idna"], file)
 
 
 @pytest.mark.parametrize("file", DECLARATIONS)

@@ -13,7 +13,7 @@ class PyreflyAdapter(Adapter):
     recorded_version = "1.5.3"
     unresolved_codes = ("missing-import",)
     diagnostic_line = re.compile(
-        r"^ ?(?:ERROR|WARN) (?P<path>.+?\.pyi?):(?P<line>\d+):[\d:-]+ "
+        r"^ ?(?:ERROR|WARN) (?P<path>.+?\.pyi?):(?P<line>\d{1,9}):[\d:-]+ "
         r"(?P<message>.*?)(?: \[(?P<code>[\w-]+)\])?$",
         re.MULTILINE,
     )

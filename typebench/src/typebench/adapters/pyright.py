@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -60,16 +61,13 @@ class PyrightAdapter(Adapter):
         return None if errors is None else errors + warnings, files
 
     def diagnostics(self, stdout: str) -> list[Diagnostic]:
-        return [
-            Diagnostic(
-                item["file"],
-                item["range"]["start"]["line"] + 1,
-                item.get("rule", ""),
-                item["message"],
-            )
-            for item in json_object(stdout).get("generalDiagnostics", [])
-            if "range" in item
-        ]
+        found: list[Diagnostic] = []
+        for item in json_object(stdout).get("generalDiagnostics") or ():
+            # One about a whole file has no range.
+            with suppress(KeyError, TypeError):
+                line = item["range"]["start"]["line"] + 1
+                found.append(Diagnostic(item["file"], line, item.get("rule", ""), item["message"]))
+        return found
 
     def complaint(self, raw: RawRun) -> ResultClass | None:
         if raw.exit_code == 2 or "An internal error occurred" in raw.stdout + raw.stderr:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 MYPY_STYLE_LINE = re.compile(
-    r"^(?P<path>.+?\.pyi?):(?P<line>\d+): error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
+    r"^(?P<path>.+?\.pyi?):(?P<line>\d{1,9}): error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
     re.MULTILINE,
 )
 
@@ -16,7 +16,7 @@ def coerce_count(value: object) -> int | None:
 
 def find_count(pattern: str, text: str) -> int | None:
     """The number at `#` in the pattern's last match; summaries come after diagnostics."""
-    found = re.findall(pattern.replace("#", r"(\d[\d,]*)"), text, re.MULTILINE)
+    found = re.findall(pattern.replace("#", r"(\d[\d,]{0,15})"), text, re.MULTILINE)
     return int(found[-1].replace(",", "")) if found else None
 
 

@@ -13,7 +13,7 @@ class TyAdapter(Adapter):
     recorded_version = "1.5.0"
     unresolved_codes = ("import-not-found", "unresolved-import")
     diagnostic_line = re.compile(
-        r"^(?P<path>.+?\.pyi?):(?P<line>\d+):\d+: \w+\[(?P<code>[\w-]+)\] (?P<message>.*)$",
+        r"^(?P<path>.+?\.pyi?):(?P<line>\d{1,9}):\d+: \w+\[(?P<code>[\w-]+)\] (?P<message>.*)$",
         re.MULTILINE,
     )
 

@@ -1,5 +1,6 @@
 """Reading and writing files."""
 
+import io
 import json
 import os
 import tomllib
@@ -17,11 +18,12 @@ R = TypeVar("R", bound=Record)
 
 
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
         raise TypebenchError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB. Give a smaller file.")
-    data = path.read_bytes()
     try:
-        return data.decode(json.detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError:
         raise TypebenchError(f"{path} is not Unicode text. Save it as UTF-8.") from None
 
@@ -29,7 +31,7 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise TypebenchError(f"{path} is not valid TOML: {error}. Correct it.") from None
 
 

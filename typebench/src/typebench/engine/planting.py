@@ -51,7 +51,8 @@ def _first_free_line(lines: list[bytes]) -> int:
                 statement.append(token)
                 words = [word.string for word in statement[:2]]
                 is_future = words == ["from", "__future__"][: len(words)]
-                if not is_future and statement[0].type != tokenize.STRING:
+                opening = next((word for word in statement if word.string != "("), None)
+                if opening and not is_future and opening.type != tokenize.STRING:
                     return statement[0].start[0] - 1
     return len(lines)
 

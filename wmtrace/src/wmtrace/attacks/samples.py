@@ -12,6 +12,7 @@ from wmtrace.keyring.creating import trial_table
 from wmtrace.toy_model import generate_toy
 
 DEFAULT_MODEL = "distilbert/distilgpt2"
+MOST_TOKENS = 10_000_000
 
 _OPENINGS = (
     "The city council met on Tuesday to discuss {}, and",
@@ -50,6 +51,8 @@ def draw_samples(key: Key, docs: int, length: int, seed: int, model: str | None)
     """`length` counts the scheme's tokens. An engine key's model defaults to its tokenizer's."""
     if docs < 1 or length < 1 or seed < 0:
         raise InputError("docs and length must be at least 1, and seed at least 0.")
+    if docs * length > MOST_TOKENS:
+        raise InputError(f"docs times length is over {MOST_TOKENS:,} tokens. Ask for fewer.")
     if isinstance(key, ToyKey):
         seeds = [random.Random(f"{seed} {n}").getrandbits(63) for n in range(2 * docs)]
         marked = [generate_toy(key, length, seed=each) for each in seeds[:docs]]

@@ -103,7 +103,7 @@ def demo_keyring() -> Keyring:
 
 def parse_tables(text: str) -> dict[str, Any]:
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(re.sub("\r\n?", "\n", text))
     except (ValueError, RecursionError) as error:
         place = re.search(r" \(at [^()]*\)$", str(error))
         raise KeyringError(

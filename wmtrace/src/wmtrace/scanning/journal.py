@@ -10,7 +10,9 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
@@ -18,9 +20,22 @@ from wmtrace.core.files import write_atomically
 from wmtrace.keyring import demo_keyring
 from wmtrace.scanning.work import Job
 
-FORMAT_VERSION = 1
 _SYNC_SECONDS = 5
 _RESTART = "Choose another --output, or pass --restart to discard it."
+
+
+class _State(BaseModel):
+    format: Literal[1]
+    salt: str
+    identity: dict[str, Any]
+    summary: dict[str, Any] | None = None
+
+    @property
+    def read_nothing(self) -> bool:
+        """As with a wrong field. There is then nothing to lose."""
+        return bool(self.summary) and self.summary.get("errors") == self.summary.get(
+            "documents", -1
+        )
 
 
 class Journal:
@@ -29,14 +44,14 @@ class Journal:
         self.state, self.partial, self.lock = (
             output.with_name(output.name + suffix) for suffix in (".scan", ".partial", ".lock")
         )
-        self._saved: dict[str, Any] = {}
+        self._saved = _State(format=1, salt=os.urandom(16).hex(), identity={})
 
     def open(self, files: Sequence[Path], job: Job, field: str, fdr: float, restart: bool) -> None:
         """Begin, or confirm that what is on disk is this very scan."""
         earlier = None if restart else self._read_state()
-        if earlier and (last := earlier.get("summary")) and last["errors"] == last["documents"]:
-            earlier = None  # It read nothing, as with a wrong field, so there is nothing to lose.
-        salt = earlier["salt"] if earlier else os.urandom(16).hex()
+        if earlier and earlier.read_nothing:
+            earlier = None
+        salt = (earlier or self._saved).salt
         identity = {
             "inputs": _digest_files(files),
             "keys": _digest_keys(job, salt),
@@ -44,8 +59,8 @@ class Journal:
         }
         if earlier is None:
             self.partial.unlink(missing_ok=True)
-            self._save({"format": FORMAT_VERSION, "salt": salt, "identity": identity})
-        elif changed := [part for part in identity if identity[part] != earlier["identity"][part]]:
+            self._save(self._saved.model_copy(update={"identity": identity}))
+        elif changed := [part for part in identity if identity[part] != earlier.identity.get(part)]:
             raise InputError(
                 f"{self.output} belongs to a scan with other {' and '.join(changed)}. {_RESTART}"
             )
@@ -56,10 +71,10 @@ class Journal:
     def summary(self) -> dict[str, Any] | None:
         """Present once the output is complete."""
         finished = self.output.exists() and not self.partial.exists()
-        return self._saved.get("summary") if finished else None
+        return self._saved.summary if finished else None
 
     def finish(self, summary: dict[str, Any]) -> None:
-        self._save(self._saved | {"summary": summary})
+        self._save(self._saved.model_copy(update={"summary": summary}))
 
     def recover(self) -> int:
         """How many rows are done, after cutting off a line that a crash left torn."""
@@ -89,22 +104,20 @@ class Journal:
         with self.partial.open("rb") as stream:
             yield from map(json.loads, stream)
 
-    def _read_state(self) -> dict[str, Any] | None:
+    def _read_state(self) -> _State | None:
         if not self.state.exists():
             for path in (self.output, self.partial):
                 if path.exists() and path.stat().st_size:
                     raise InputError(f"{path} exists, and is not from a scan. {_RESTART}")
             return None
         try:
-            state = json.loads(self.state.read_bytes())
-            if state["format"] == FORMAT_VERSION and {"salt", "identity"} <= state.keys():
-                return state
-        except (ValueError, KeyError, TypeError):
-            pass
-        raise InputError(f"{self.state} is damaged, or from a later WMTrace. {_RESTART}")
+            return _State.model_validate(json.loads(self.state.read_bytes()))
+        except (ValueError, RecursionError):
+            message = f"{self.state} is damaged, or from a later WMTrace. {_RESTART}"
+            raise InputError(message) from None
 
-    def _save(self, state: dict[str, Any]) -> None:
-        write_atomically(self.state, json.dumps(state, indent=1).encode(), mode=0o600)
+    def _save(self, state: _State) -> None:
+        write_atomically(self.state, json.dumps(state.model_dump(), indent=1).encode(), mode=0o600)
         self._saved = state
 
 

@@ -49,13 +49,14 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Tree:
 
 def read_toml(path: Path) -> Tree:
     require(path.is_file(), f"{path} is not a file. Check the path.", "input_missing")
-    require(path.stat().st_size <= MAX_FILE_BYTES, f"{path} is over 1 MiB.", "parse_error")
+    message = f"{path} is over 1 MiB, so it is no configuration file. Check the path."
+    require(path.stat().st_size <= MAX_FILE_BYTES, message, "parse_error")
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         message = f"{path} is not UTF-8, which TOML requires. Save it as UTF-8."
         raise EhpError("parse_error", message) from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise EhpError("parse_error", f"{path} is not valid TOML: {error}.") from error
 
 
@@ -64,7 +65,7 @@ def _parse_assignment(text: str) -> tuple[str, Any]:
     require(equals, f"--set {text!r} has no value. Write --set FIELD=VALUE.", "parse_error")
     try:
         value = tomllib.loads(f"value = {written}")["value"]
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         if written[:1] in "[{\"'":
             raise EhpError("parse_error", f"The value of {path} is not valid TOML.") from error
         value = written

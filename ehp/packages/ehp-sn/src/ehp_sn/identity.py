@@ -9,6 +9,8 @@ import rfc8785
 from numpy.typing import NDArray
 from pydantic import Field
 
+from ehp_sn.errors import EhpError
+
 Array = NDArray[Any]
 # Canonical JSON holds integers only up to 2**53.
 Seed = Annotated[int, Field(ge=0, lt=2**53)]
@@ -16,7 +18,11 @@ Seed = Annotated[int, Field(ge=0, lt=2**53)]
 
 def digest(value: Any) -> str:
     """SHA-256 of the canonical JSON (RFC 8785) of `value`."""
-    return hashlib.sha256(rfc8785.dumps(value)).hexdigest()
+    try:
+        return hashlib.sha256(rfc8785.dumps(value)).hexdigest()
+    except rfc8785.CanonicalizationError as error:
+        message = f"A value cannot be recorded: {error}. Use text, or numbers below 2**53."
+        raise EhpError("invalid_value", message) from error
 
 
 def file_digest(path: Path) -> str:

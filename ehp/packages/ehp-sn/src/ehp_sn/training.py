@@ -9,10 +9,10 @@ import time
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, ValidationError
 
 from ehp_sn.artifacts import MANIFEST, Artifact
 from ehp_sn.configuration import Layer, Overrides, Settings, Tree, flatten, group, resolve
@@ -46,6 +46,22 @@ class TrainingRequest(Settings):
     checkpoint_seconds: NonNegativeFloat = 20.0
     figure_every_steps: int = Field(0, ge=0)
     runtime: Runtime
+
+
+class _StoredPlan(Settings):
+    schema_version: Literal[1]
+    definition: str
+    inputs: Tree
+    settings: Tree
+    sources: dict[str, str]
+
+
+def _read_plan(file: Path) -> _StoredPlan:
+    try:
+        return _StoredPlan.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        message = f"{file} is damaged, or from a later EHP-SN. Upgrade, or delete its folder."
+        raise EhpError("invalid_artifact", message) from error
 
 
 def request_schema(experiment: Experiment) -> type[Settings]:
@@ -147,11 +163,11 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
         done = workspace.open(destination, "run")
         return workspace.plan("run", done.definition, done.manifest.inputs, destination)
     require(file.exists(), f"There is no unfinished run {run}. Check its ID.", "input_missing")
-    stored = json.loads(file.read_bytes())
-    experiment = resolve_experiment(stored["definition"], workspace=workspace)
-    plan = _plan(experiment, [("run", stored["settings"]), *explicit], destination, build=False)
-    before = stored["inputs"]
-    changed = [k for k, value in plan.inputs.items() if k != "modules" and value != before[k]]
+    stored = _read_plan(file)
+    experiment = resolve_experiment(stored.definition, workspace=workspace)
+    plan = _plan(experiment, [("run", stored.settings), *explicit], destination, build=False)
+    before = stored.inputs
+    changed = [k for k, value in plan.inputs.items() if k != "modules" and value != before.get(k)]
     message = f"Cannot resume {run}: its {', '.join(changed)} changed. Restore that, or start anew."
     require(not changed, message, "incompatible_input")
     # An upgrade must not strand a run. Its identity keeps the modules that it began with, and
@@ -161,7 +177,7 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
     return dataclasses.replace(
         plan,
         inputs=before | ({RESUMED_UNDER: plan.inputs["modules"]} if upgraded else {}),
-        sources=stored["sources"],
+        sources=stored.sources,
         warnings=(message,) if upgraded else (),
     )
 
@@ -217,7 +233,7 @@ def _claim(plan: Plan) -> Generator[None]:
             message = f"Another process is training {plan.ref}. Wait for it, or run this again."
             raise EhpError("destination_conflict", message) from error
         if (folder / "plan.json").exists():
-            begun = json.loads((folder / "plan.json").read_bytes())["inputs"]
+            begun = _read_plan(folder / "plan.json").inputs
             upgrade = {key: plan.inputs[key] for key in plan.inputs.keys() & {RESUMED_UNDER}}
             same = begun | upgrade == plan.inputs
             require_free(plan, "available" if same else "conflict")
