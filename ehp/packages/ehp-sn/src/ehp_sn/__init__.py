@@ -14,8 +14,10 @@ from ehp_sn.inspecting import draw, inspect
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records
 from ehp_sn.reporting import build_report, export_report, plan_report
-from ehp_sn.reproducing import compare, reproduce, reproduce_seeds
-from ehp_sn.training import plan_training, train
+from ehp_sn.reproducing import compare, reproduce
+from ehp_sn.seeds import reproduce_seeds
+from ehp_sn.training import train
+from ehp_sn.training_plans import plan_training
 from ehp_sn.workspace import Workspace
 
 __version__ = "0.1.0"

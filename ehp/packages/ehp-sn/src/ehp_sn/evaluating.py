@@ -12,9 +12,10 @@ from ehp_sn.experiments import TRAINING_CORPUS, Runtime, resolve_experiment
 from ehp_sn.identity import Seed
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records, take
+from ehp_sn.runs import open_checkpoint
 from ehp_sn.sources import changed_modules
 from ehp_sn.staging import Stage, commit
-from ehp_sn.training import open_checkpoint, open_corpus, runtime_layer
+from ehp_sn.training_plans import open_corpus, runtime_layer
 from ehp_sn.workspace import ArtifactLike, PathLike, WorkspaceLike, as_workspace, request_layers
 
 

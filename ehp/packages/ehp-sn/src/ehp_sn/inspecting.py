@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ehp_sn import evaluating, training
+from ehp_sn import evaluating, training_plans
 from ehp_sn.artifacts import Artifact
 from ehp_sn.building import check_records, request_schema
 from ehp_sn.configuration import Tree, flatten, group, resolve
@@ -14,7 +14,7 @@ from ehp_sn.figures.learning import LEARNING_CURVES
 from ehp_sn.figures.pipeline import render_figure
 from ehp_sn.records import Records, take
 from ehp_sn.references import choose
-from ehp_sn.training import CHECKPOINTS, checkpoint_reference
+from ehp_sn.runs import CHECKPOINTS, checkpoint_reference
 from ehp_sn.workspace import ArtifactLike, Workspace, WorkspaceLike, as_workspace
 
 MAX_SAMPLES = 20
@@ -39,7 +39,7 @@ def show_definition(kind: str, name: str, workspace: Workspace, makes: str) -> T
     if kind == "experiment":
         experiment = resolve_experiment(name, workspace=workspace)
         trains = makes == "run"
-        schema = training.request_schema(experiment) if trains else evaluating.SCHEMA
+        schema = training_plans.request_schema(experiment) if trains else evaluating.SCHEMA
         layers = experiment.layers("laptop") if trains else ()
         about = experiment.file.model_dump(
             include={"description", "task", "model", "primary_metric"}

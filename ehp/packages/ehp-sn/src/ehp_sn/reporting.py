@@ -21,8 +21,8 @@ from ehp_sn.inspecting import figures_for, related
 from ehp_sn.planning import Plan
 from ehp_sn.progress import track
 from ehp_sn.references import parse_reference
+from ehp_sn.runs import reproduction_command
 from ehp_sn.staging import Stage, commit
-from ehp_sn.training import reproduction_command
 from ehp_sn.workspace import ArtifactLike, PathLike, Workspace, WorkspaceLike, as_workspace
 
 REPORT = "report.html"

@@ -1,23 +1,22 @@
-"""The whole chain, reusing whatever exists: for one run, several seeds or several experiments."""
+"""The whole chain, reusing whatever exists: for one experiment, or several to compare."""
 
-import os
-import sys
-import time
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from ehp_sn.analysing import analyze
 from ehp_sn.artifacts import Artifact
 from ehp_sn.configuration import Tree, flatten
-from ehp_sn.errors import EhpError, require
+from ehp_sn.errors import require
 from ehp_sn.evaluating import evaluate
 from ehp_sn.experiments import TRAINING_CORPUS, Experiment, resolve_experiment
 from ehp_sn.inspecting import summarise
 from ehp_sn.planning import Plan
-from ehp_sn.progress import console, track
-from ehp_sn.reporting import REPORT, build_report, interval, score_rows
-from ehp_sn.training import checkpoint_reference, plan_training, train
-from ehp_sn.workspace import WorkspaceLike, as_workspace
+from ehp_sn.progress import console
+from ehp_sn.reporting import REPORT, build_report, score_rows
+from ehp_sn.runs import checkpoint_reference
+from ehp_sn.training import train
+from ehp_sn.training_plans import plan_training
+from ehp_sn.workspace import WorkspaceLike
 
 
 def _score(
@@ -44,7 +43,7 @@ def _corpus_for(experiment: Experiment, regime: str, plan: Plan) -> str | None:
     return experiment.corpus(name, plan.settings["experiment"], build=True)
 
 
-def _chain(experiment: str, workspace: WorkspaceLike, request: Tree) -> Tree:
+def run_chain(experiment: str, workspace: WorkspaceLike, request: Tree) -> Tree:
     found = resolve_experiment(experiment, workspace=workspace)
     run, plan = _trained(found.ref, workspace, request)
     evaluations = {
@@ -77,7 +76,7 @@ def reproduce(experiment: str, *, workspace: WorkspaceLike = ".", **request: Any
 
     The test split's results are under `metrics`, and the report's path under `report`.
     """
-    result = _chain(experiment, workspace, request)
+    result = run_chain(experiment, workspace, request)
     report = build_report(result["artifacts"], workspace=workspace)
     return result | {"report": str(report.path(REPORT))}
 
@@ -107,83 +106,5 @@ def compare(experiments: Sequence[str], *, workspace: WorkspaceLike = ".", **req
         | {name: row for name, row in rows[0].items() if name.startswith("baseline")},
         "warnings": sorted({w for e in evaluations for w in e.provenance["warnings"]}),
         "artifacts": [evaluation.ref for evaluation in evaluations],
-        "report": str(report.path(REPORT)),
-    }
-
-
-def _job(experiment: str, root: str, request: Tree) -> Tree | EhpError:
-    # Returned, not raised: submitit would wrap the error in a traceback.
-    try:
-        return _chain(experiment, root, request)
-    except EhpError as error:
-        return error
-
-
-def reproduce_seeds(
-    experiment: str,
-    seeds: Sequence[int],
-    *,
-    executor: Literal["local", "slurm"] = "local",
-    jobs: int | None = None,
-    scheduler: Tree | None = None,
-    workspace: WorkspaceLike = ".",
-    **request: Any,
-) -> Tree:
-    """One submitit job for each seed, then means, 95% intervals and one report.
-
-    `scheduler` goes to submitit's `update_parameters`. At most `jobs` are submitted at once.
-    """
-    import submitit
-
-    require(seeds and len(set(seeds)) == len(seeds), "Give each seed once.", "usage")
-    workspace = as_workspace(workspace)
-    plans = [
-        plan_training(experiment, seed=seed, build_corpus=True, workspace=workspace, **request)
-        for seed in seeds
-    ]
-    threads, logs = plans[0].inputs["numerics"]["threads"], workspace.cache / "submitit"
-    local = executor == "local"
-    jobs = jobs or (max((os.cpu_count() or 1) // threads, 1) if local else len(seeds))
-    try:
-        pool = submitit.AutoExecutor(logs, cluster=executor, local_python=sys.executable)
-    except RuntimeError as error:
-        raise EhpError("execution_failed", f"{error} Use --executor local.") from error
-    pool.update_parameters(
-        **{"timeout_min": 24 * 60, "cpus_per_task": threads, **(scheduler or {})}
-    )
-    waiting, running, runs = list(seeds), dict[int, Any](), dict[int, Tree]()
-    console.print(f"Running {len(seeds)} seeds. Their progress is logged in {logs}")
-    try:
-        with track("Seeds", len(seeds)) as advance:
-            while waiting or running:
-                while waiting and len(running) < jobs:
-                    seed = waiting.pop(0)
-                    running[seed] = pool.submit(
-                        _job, experiment, str(workspace.root), request | {"seed": seed}
-                    )
-                time.sleep(0.2)
-                for seed in [seed for seed, job in running.items() if job.done()]:
-                    job = running.pop(seed)
-                    message = f"Seed {seed} failed. See {job.paths.stderr}, then run this again."
-                    require(job.exception() is None, message, "execution_failed")
-                    if isinstance(result := job.result(), EhpError):
-                        raise EhpError(result.code, f"Seed {seed}: {result}")
-                    runs[seed] = result
-                    advance(1, "")
-                advance(0, "")
-    finally:
-        for job in running.values():
-            job.cancel(check=False)
-    ordered = [runs[seed] for seed in seeds]
-    intervals = {m: interval([run["metrics"][m] for run in ordered]) for m in ordered[0]["metrics"]}
-    report = build_report([ref for run in ordered for ref in run["artifacts"]], workspace=workspace)
-    return {
-        "action": report.action,
-        "experiment": ordered[0]["experiment"],
-        "model": ordered[0]["model"],
-        "metrics": {metric: summary["mean"] for metric, summary in intervals.items()},
-        "intervals": intervals,
-        "warnings": sorted({warning for run in ordered for warning in run["warnings"]}),
-        "runs": ordered,
         "report": str(report.path(REPORT)),
     }

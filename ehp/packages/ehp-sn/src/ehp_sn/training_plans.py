@@ -1,0 +1,175 @@
+"""Planning a new training run, or the resumption of one."""
+
+import dataclasses
+import itertools
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, ValidationError
+
+from ehp_sn.artifacts import MANIFEST, Artifact
+from ehp_sn.configuration import Layer, Overrides, Settings, Tree, group, resolve
+from ehp_sn.errors import EhpError, require
+from ehp_sn.experiments import TRAINING_CORPUS, Experiment, Runtime, resolve_experiment
+from ehp_sn.planning import Plan
+from ehp_sn.runs import open_checkpoint
+from ehp_sn.sources import changed_modules
+from ehp_sn.staging import beside
+from ehp_sn.workspace import (
+    ArtifactLike,
+    PathLike,
+    Workspace,
+    WorkspaceLike,
+    as_workspace,
+    request_layers,
+)
+
+RESUMED_UNDER = "modules_when_resumed"
+
+
+class TrainingRequest(Settings):
+    corpus: str = ""
+    init_from: str = ""
+    checkpoint_seconds: NonNegativeFloat = 20.0
+    figure_every_steps: int = Field(0, ge=0)
+    runtime: Runtime
+
+
+class _StoredPlan(Settings):
+    schema_version: Literal[1]
+    definition: str
+    inputs: Tree
+    settings: Tree
+    sources: dict[str, str]
+
+
+def read_plan(file: Path) -> _StoredPlan:
+    try:
+        return _StoredPlan.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        message = f"{file} is damaged, or from a later EHP-SN. Upgrade, or delete its folder."
+        raise EhpError("invalid_artifact", message) from error
+
+
+def request_schema(experiment: Experiment) -> type[Settings]:
+    return group("Train", {"experiment": experiment.schema, "request": TrainingRequest})
+
+
+def runtime_layer(workspace: Workspace) -> Layer:
+    device = workspace.settings.runtime.device
+    return "workspace", {} if device is None else {"request.runtime.device": device}
+
+
+def open_corpus(experiment: Experiment, ref: ArtifactLike) -> Artifact:
+    corpus = experiment.workspace.open(ref, "corpus")
+    message = f"{ref} is a corpus of {corpus.definition}, but this needs {experiment.task.ref}."
+    require(corpus.definition == experiment.task.ref, message, "incompatible_input")
+    return corpus
+
+
+def _processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def _plan(
+    experiment: Experiment, layers: list[Layer], output: PathLike | None, build: bool
+) -> Plan:
+    workspace = experiment.workspace
+    request, sources = resolve(request_schema(experiment), layers)
+    settings = request.model_dump()
+    science = settings["experiment"]
+    message = f"batch_size must be a multiple of the {_processes()} processes."
+    require(science["training"]["batch_size"] % _processes() == 0, message, "invalid_value")
+    corpus = request.request.corpus or experiment.corpus(TRAINING_CORPUS, science, build=build)
+    built = build or (workspace.locate(corpus) / MANIFEST).exists()
+    related = {"corpus": workspace.reference(workspace.locate(corpus))}
+    inputs: Tree = {key: science[key] for key in ("model", "objective", "training")} | {
+        "code": experiment.code(),
+        "modules": experiment.modules(),
+        "corpus": open_corpus(experiment, corpus).fingerprint if built else None,
+        "numerics": request.request.runtime.numerics() | {"processes": _processes()},
+        "initial_weights": None,
+    }
+    if request.request.init_from:
+        run, weights = open_checkpoint(workspace, request.request.init_from)
+        inputs["initial_weights"] = run.manifest.resources[weights].digest
+    warnings = () if built else ("The corpus is not built yet, so the identity is provisional.",)
+    details = {"settings": settings, "sources": sources, "related": related, "warnings": warnings}
+    return workspace.plan("run", experiment.ref, inputs, output, **details)
+
+
+def _numbered(plan: Plan, workspace: Workspace, reuse: bool) -> Plan:
+    """Equal requests make separate runs, ID-1, ID-2 and so on, unless `reuse` takes the first."""
+    places = (
+        plan.destination.with_name(f"{plan.destination.name}-{n}") for n in itertools.count(1)
+    )
+    destination = next(
+        p for p in places if reuse or not (p.exists() or beside(p, "unfinished").exists())
+    )
+    return dataclasses.replace(plan, destination=destination, ref=workspace.reference(destination))
+
+
+def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Layer]) -> Plan:
+    destination = workspace.locate(run)
+    file = beside(destination, "unfinished") / "plan.json"
+    if (destination / MANIFEST).exists():
+        done = workspace.open(destination, "run")
+        return workspace.plan("run", done.definition, done.manifest.inputs, destination)
+    require(file.exists(), f"There is no unfinished run {run}. Check its ID.", "input_missing")
+    stored = read_plan(file)
+    experiment = resolve_experiment(stored.definition, workspace=workspace)
+    plan = _plan(experiment, [("run", stored.settings), *explicit], destination, build=False)
+    before = stored.inputs
+    changed = [k for k, value in plan.inputs.items() if k != "modules" and value != before.get(k)]
+    message = f"Cannot resume {run}: its {', '.join(changed)} changed. Restore that, or start anew."
+    require(not changed, message, "incompatible_input")
+    # An upgrade must not strand a run. Its identity keeps the modules that it began with, and
+    # names those that changed, so that it never passes for an unbroken run.
+    upgraded = changed_modules(before.get("modules", {}), plan.inputs["modules"])
+    message = f"{', '.join(upgraded)} changed after {run} began."
+    return dataclasses.replace(
+        plan,
+        inputs=before | ({RESUMED_UNDER: plan.inputs["modules"]} if upgraded else {}),
+        sources=stored.sources,
+        warnings=(message,) if upgraded else (),
+    )
+
+
+def plan_training(
+    experiment: str | None = None,
+    *,
+    preset: str = "laptop",
+    seed: int | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    corpus: ArtifactLike | None = None,
+    init_from: ArtifactLike | None = None,
+    resume: ArtifactLike | None = None,
+    reuse: bool = False,
+    build_corpus: bool = False,
+    config: PathLike | None = None,
+    overrides: Overrides = (),
+    output: PathLike | None = None,
+    workspace: WorkspaceLike = ".",
+) -> Plan:
+    """Plan a new run, the resumption of `resume`, or with `reuse` the first run of this request."""
+    workspace = as_workspace(workspace)
+    options = {
+        "experiment.training.seed": seed,
+        "request.runtime.device": device,
+        "request.runtime.precision": precision,
+        "request.corpus": corpus and str(corpus),
+        "request.init_from": init_from and str(init_from),
+    }
+    explicit = request_layers(config, overrides, options)
+    if resume is not None:
+        require(init_from is None, "Give --resume or --init-from, not both.", "usage")
+        return _plan_resumption(workspace, resume, explicit)
+    require(experiment, "Name an experiment, or a run to --resume.", "usage")
+    found = resolve_experiment(str(experiment), workspace=workspace)
+    bound = {"request.corpus": workspace.settings.bindings.get(found.ref)}
+    binding: Layer = "workspace", {path: ref for path, ref in bound.items() if ref}
+    layers = [*found.layers(preset), runtime_layer(workspace), binding, *explicit]
+    plan = _plan(found, layers, output, build_corpus)
+    return plan if output else _numbered(plan, workspace, reuse)
