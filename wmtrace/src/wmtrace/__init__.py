@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from wmtrace.scanning import scan as scan
     from wmtrace.toy_model import generate_toy as generate_toy
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `wmtrace --help` does not wait for NumPy.
 _HOMES = {

@@ -20,7 +20,7 @@ from ehp_sn.training import train
 from ehp_sn.training_plans import plan_training
 from ehp_sn.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Artifact",
     "EhpError",
