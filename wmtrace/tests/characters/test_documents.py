@@ -6,6 +6,7 @@ import zipfile
 from email.message import EmailMessage
 
 import docx
+import pptx
 import pytest
 from fpdf import FPDF
 from hypothesis import given, settings
@@ -42,14 +43,24 @@ def zipped(xml):
     return saved(write)
 
 
-def open_document(body, header=""):
+def open_document(body, header="", kind="text"):
     def write(stream):
         with zipfile.ZipFile(stream, "w") as archive:
-            archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
+            archive.writestr("mimetype", f"application/vnd.oasis.opendocument.{kind}")
             for name, xml in (("content.xml", body), ("styles.xml", header)):
                 archive.writestr(name, f'<d xmlns:t="urn:text">{xml}</d>')
 
     return saved(write)
+
+
+def deck(*titles, note="", cell=""):
+    made = pptx.Presentation()
+    for title in titles:
+        slide = made.slides.add_slide(made.slide_layouts[5])
+        slide.shapes.title.text = title
+    slide.notes_slide.notes_text_frame.text = note
+    slide.shapes.add_table(1, 1, 0, 0, 9, 9).table.cell(0, 0).text = cell
+    return made
 
 
 def pdf(*pages, content=None, password=None):
@@ -209,6 +220,42 @@ def test_odt(tags):
     assert places(open_document("<t:p>plain</t:p>"), "a.odt") == {}
 
 
+def test_pptx(tags):
+    made = deck("One", f"Two\vx{tags('in title')}", note=tags("in note"), cell=tags("in cell"))
+    made.slide_master.shapes[0].text = tags("in master")
+    assert places(saved(made.save), "-") == {
+        "in title": "slide 2, paragraph 1, line 2, column 2",
+        "in cell": "slide 2, paragraph 2, column 1",
+        "in note": "slide 2, notes, paragraph 1, column 1",
+        "in master": "slide master, paragraph 1, column 1",
+    }
+    plain = saved(deck("One", "Two", note="Say hello").save)
+    assert parse_document(plain, "a.pptx").text.split()[:4] == ["One", "Two", "Say", "hello"]
+    assert places(plain, "a.pptx") == {}
+
+
+def test_slides_are_numbered_as_shown_not_as_stored(tags):
+    made = deck(f"Stored first{tags('moved')}", "Stored second")
+    order = made.slides._sldIdLst
+    order.append(order[0])
+    assert places(saved(made.part.package.save), "a.pptx")["moved"].startswith("slide 2,")
+
+
+def test_an_embedded_file_does_not_decide_the_format():
+    inner = {"pptx": zipped("<d/>"), "docx": saved(deck("Inner").save)}
+    outer = {"pptx": saved(deck("Outer").save), "docx": SEEDS["a.docx"]}
+    for kind, data in outer.items():
+        stream = io.BytesIO(data)
+        with zipfile.ZipFile(stream, "a") as archive:
+            archive.writestr("embeddings/inner", inner[kind])
+        assert parse_document(stream.getvalue(), "-").format == kind
+
+
+def test_odp(tags):
+    data = open_document(f"<t:frame><t:p>a{tags('in frame')}</t:p></t:frame>", kind="presentation")
+    assert places(data, "-") == {"in frame": "paragraph 1, column 2"}
+
+
 def test_json_says_that_its_escapes_were_not_read():
     assert "wmtrace scan" in parse_document(b'{"text": "a\\u200bb"}', "a.JSON").limits[0]
     assert not parse_document(b'{"text": "ab"}', "a.txt").limits
@@ -230,6 +277,7 @@ REFUSALS = [
     ("a.eml", lambda: b"Content-Type: message/rfc822\n\n" * 3000, "nested"),
     ("a.odt", lambda: b"not a zip", "corrupt"),
     ("a.odt", lambda: open_document('<t:p>a<t:s t:c="9999999999"/></t:p>'), "expands"),
+    ("a.pptx", lambda: b"not a zip", "corrupt"),
     ("a.rtf", lambda: b"{\\rtf1 " + b"{" * 100_000, "nested"),
     ("a.rtf", lambda: b"{\\rtf1 cut {\\b short", "cut short"),
     ("a.DOC", lambda: b"\xd0\xcf\x11\xe0" + bytes(500), "does not read .doc"),
@@ -250,6 +298,7 @@ SEEDS = {
     "a.pdf": pdf("some text"),
     "a.docx": zipped(f"<w:document {W}><w:p><w:r><w:t>text</w:t></w:r></w:p></w:document>"),
     "a.odt": open_document('<t:p>te<t:s t:c="2"/>xt</t:p>'),
+    "a.pptx": saved(deck("text").save),
     "a.rtf": rb"{\rtf1\ansicpg1252{\fonttbl\f1\fcharset128 A;}\f1\'82\'a0\uc1\u-10179?\bin1 x\par}",
     "a.html": b"<!doctype html><meta charset=utf-8><p a='b'>te&shy;xt<!-- c --><pre>x</pre><?p?>",
     "a.eml": b'Subject: =?utf-8?b?w6k=?=\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n'

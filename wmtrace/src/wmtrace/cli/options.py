@@ -22,7 +22,7 @@ Paths = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="PATH...",
-        help="Text, HTML, docx, odt, rtf, eml or PDF files, or folders. - reads standard input.",
+        help="Text, HTML, office documents, e-mail or PDF, or folders. - reads standard input.",
     ),
 ]
 Password = Annotated[

@@ -35,7 +35,7 @@ class Extract:
 class Document:
     text: str
     format: str
-    """One of text, html, docx, odt, rtf, eml and pdf."""
+    """One of text, html, docx, pptx, odt, odp, rtf, eml and pdf."""
     sha256: str
     limits: tuple[str, ...] = ()
     part_starts: Sequence[int] = (0,)

@@ -20,14 +20,19 @@ from wmtrace.reading import (
 _BY_SUFFIX = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".docx", ".docm", ".dotx"), "docx"),
+    **dict.fromkeys((".pptx", ".pptm", ".ppsx", ".potx"), "pptx"),
     **dict.fromkeys((".odt", ".ott"), "odt"),
+    ".odp": "odp",
     ".eml": "eml",
     ".pdf": "pdf",
 }
+_OPEN_DOCUMENTS = {b"text": "odt", b"presentation": "odp"}
+_MAIN_PARTS = {b"word/document": "docx", b"ppt/presentation.xml": "pptx"}
 # Documents of prose that no reader here opens, and what each can be saved as.
 _UNREAD = {
     **dict.fromkeys((".doc", ".pages", ".wpd"), ".docx"),
-    **dict.fromkeys((".epub", ".odp", ".ppt", ".pptx"), ".pdf"),
+    ".epub": ".pdf",
+    ".ppt": ".pptx",
     ".msg": ".eml",
 }
 _ESCAPES_UNREAD = (
@@ -70,10 +75,14 @@ def format_of(data: bytes, name: str) -> str:
     suffix = PurePath(name).suffix.lower()
     if data.startswith(b"%PDF-"):
         return "pdf"
-    if data.startswith(b"PK\3\4") and b"word/document" in data:
-        return "docx"
-    if data.startswith(b"mimetypeapplication/vnd.oasis.opendocument.text", 30):
-        return "odt"
+    if data.startswith(b"PK\3\4"):
+        for media_type, kind in _OPEN_DOCUMENTS.items():
+            if data.startswith(b"mimetypeapplication/vnd.oasis.opendocument." + media_type, 30):
+                return kind
+        # A zip lists its own names last, after those of any file embedded in it.
+        last, kind = max((data.rfind(part), kind) for part, kind in _MAIN_PARTS.items())
+        if last >= 0:
+            return kind
     if data.startswith(b"{\\rtf"):
         return "rtf"
     if suffix:
@@ -96,10 +105,14 @@ def _extract(data: bytes, kind: str, declared_encoding: str | None) -> Extract:
         from wmtrace.documents.word import read_docx
 
         return read_docx(data)
-    if kind == "odt":
-        from wmtrace.documents.opendocument import read_odt
+    if kind == "pptx":
+        from wmtrace.documents.powerpoint import read_pptx
 
-        return read_odt(data)
+        return read_pptx(data)
+    if kind in _OPEN_DOCUMENTS.values():
+        from wmtrace.documents.opendocument import read_open_document
+
+        return read_open_document(data)
     if kind == "rtf":
         from wmtrace.documents.rtf import read_rtf
 

@@ -1,4 +1,4 @@
-"""OpenDocument text, as LibreOffice saves it: every paragraph, wherever it stands."""
+"""OpenDocument text and slides, as LibreOffice saves them: every paragraph, wherever it stands."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ _CHARACTERS = {"tab": "\t", "line-break": "\n"}
 _SET_APART = {"note", "annotation", "frame", *_PARAGRAPHS}
 
 
-def read_odt(data: bytes) -> Extract:
+def read_open_document(data: bytes) -> Extract:
     found = Extract()
     with opened(data, "OpenDocument") as archive:
         parts = [name for name in _PARTS if name in archive.names]

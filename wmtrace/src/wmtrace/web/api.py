@@ -18,7 +18,9 @@ from wmtrace.web.settings import Settings
 MultiPartParser.spool_max_size = 2**40
 
 _Text = Annotated[str, Field(description="The text itself.")]
-_File = Annotated[UploadFile, Field(description="Text, HTML, docx, odt, rtf, eml or PDF.")]
+_File = Annotated[
+    UploadFile, Field(description="Text, HTML, docx, pptx, odt, odp, rtf, eml or PDF.")
+]
 
 
 class _Body(BaseModel):
