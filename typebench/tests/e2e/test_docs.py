@@ -59,7 +59,7 @@ def test_documented_versions_are_the_recorded_ones():
         assert f"| `{name}` | {project.release.partition('==')[2]} |" in text
 
 
-@pytest.mark.parametrize("name", ["click", "corpus"])
+@pytest.mark.parametrize("name", ["click", "corpus", "editor"])
 def test_published_tables_are_those_of_the_stored_results(name):
     rendered = results_markdown([load_results(ROOT / f"docs/results/{name}.json")])
     rows = {line for line in rendered.splitlines() if line.startswith("|")}
