@@ -10,7 +10,7 @@ from scipy import stats
 import wmtrace
 from wmtrace.core.nulls import z_score
 from wmtrace.detectors.greenlist import is_green
-from wmtrace.detectors.scoring import score_tokens
+from wmtrace.detectors.scoring import score_each, score_tokens
 from wmtrace.tokens.words import WORDS
 
 SYNTHID = {"dialect": "transformers-synthid", "device": "cpu", "ngram_len": 5}
@@ -72,6 +72,18 @@ def test_human_text_scores_as_the_null_says(name, human_ids, keyed):
     assert abs(statistics.mean()) < 0.25
     assert 0.8 < statistics.std() < 1.15
     assert np.mean([result["p_value"] <= 0.05 for result in results]) < 0.1
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_sequences_scored_together_score_as_they_do_alone(name, human_ids):
+    key = wmtrace.Keyring({"key": engine_table(name, 0)}).select("key")
+    repeating = np.tile(human_ids[:20], 3)
+    sequences = [human_ids[:50], human_ids[:2], repeating, human_ids[30:90], repeating]
+    together = score_each(key, sequences)
+    for tokens, scored in zip(sequences, together, strict=True):
+        for ours, alone in zip(scored, score_tokens(key, tokens), strict=True):
+            np.testing.assert_array_equal(ours, alone)
+    assert together[-1].previous[0] == -1 < together[-1].previous[-1]
 
 
 def test_counting_repeats_as_engines_do_would_fail_that_check(human_ids, keyed):

@@ -15,7 +15,7 @@ from wmtrace.core.evidence import DEFAULT_ALPHA
 from wmtrace.core.intervals import measured_rate
 from wmtrace.core.repeats import find_repeats, fingerprint_rows
 from wmtrace.detectors.keyed import Reading, examine_key
-from wmtrace.detectors.scoring import score_tokens
+from wmtrace.detectors.scoring import Scored, score_each
 from wmtrace.detectors.significance import Standard
 from wmtrace.dialects.base import Key
 from wmtrace.keyring import Keyring
@@ -25,6 +25,7 @@ DEFAULT_LENGTHS = (25, 50, 100, 200, 500, 1000)
 WANTED_DETECTION = 0.95
 # Finer than the table's, to say how many tokens detection needs.
 _SEARCH_LENGTHS = (10, 15, 20, 30, 40, 60, 75, 125, 150, 175, 250, 300, 400, 750, 1500, 2000)
+_SAMPLES_AT_ONCE = 512
 
 
 def calibrate(
@@ -81,17 +82,25 @@ class _Tally:
             return
         try:
             tokens = variants.read(self.standard.key)[0].tokens
-            for length in {*lengths, *_SEARCH_LENGTHS} if is_marked else lengths:
-                starts = range(0, len(tokens) - length + 1, length)
-                for start in starts[:1] if is_marked else starts:
-                    self._count(tokens[start : start + length], is_marked)
+            # In order of their starts, so that a batch holds overlaps, which are scored once.
+            cuts = sorted(
+                (start, start + length)
+                for length in ({*lengths, *_SEARCH_LENGTHS} if is_marked else lengths)
+                for start in range(0, len(tokens) - length + 1, length)[: 1 if is_marked else None]
+            )
+            for batch in progress.batches(len(cuts), _SAMPLES_AT_ONCE, "Calibrating"):
+                samples = [tokens[start:stop] for start, stop in cuts[batch]]
+                scores = score_each(self.standard.key, samples)
+                for sample, scored in zip(samples, scores, strict=True):
+                    self._count(sample, scored, is_marked)
         except UntestableError as obstacle:
             self.obstacle = str(obstacle)
 
-    def _count(self, tokens: Ints, is_marked: bool) -> None:
+    def _count(self, tokens: Ints, scored: Scored, is_marked: bool) -> None:
         cell = is_marked, len(tokens)
-        self.engines[cell] += _engine_flags(self.standard.key, tokens)
-        self.ours[cell] += examine_key("", self.standard, lambda _: [Reading.of(tokens)]).found
+        self.engines[cell] += _engine_flags(self.standard.key, tokens, scored)
+        readings = [Reading.of(tokens, scored)]
+        self.ours[cell] += examine_key("", self.standard, lambda _: readings).found
         self.trials[cell] += 1
 
     def summary(self, lengths: Sequence[int]) -> dict[str, Any]:
@@ -124,9 +133,8 @@ class _Tally:
         ]
 
 
-def _engine_flags(key: Key, tokens: Ints) -> bool:
-    scored, rule = score_tokens(key, tokens), key.engine_rule
-    counted = scored.counted_by_engine
+def _engine_flags(key: Key, tokens: Ints, scored: Scored) -> bool:
+    rule, counted = key.engine_rule, scored.counted_by_engine
     if rule is None or not np.any(counted):
         return False
     if rule.distinct_windows:

@@ -78,7 +78,7 @@ def test_embed_then_trace_a_leak(cli, tmp_path, prose):
     (tmp_path / "memo.txt").write_text(f"\u201c{prose}\u201d caf\xe9", "cp1252")
     cli("keys", "new", "leaks", "--dialect", "zero-width")
     keyring = ["--keyring", "keyring.toml"]
-    done = cli("embed", "memo.txt", "--scheme", "zero-width", "--payload", "copy-017", *keyring)
+    done = cli("embed", "memo.txt", "--payload", "copy-017", *keyring)
     assert "UTF-8" in done.stderr
     assert '"leaks": "copy-017"' in cli("inspect", *keyring, stdin=done.stdout[200:900]).stdout
 

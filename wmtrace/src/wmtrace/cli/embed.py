@@ -17,7 +17,7 @@ _ZERO_WIDTH = "zero-width"
 def embed(
     scheme: Annotated[
         Literal["zero-width", "kgw-toy", "unigram-toy"], typer.Option(help="The mark to make.")
-    ],
+    ] = _ZERO_WIDTH,
     path: Annotated[
         str | None,
         typer.Argument(metavar="[PATH]", help="zero-width: the text to mark, or standard input."),

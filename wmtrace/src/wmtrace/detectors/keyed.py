@@ -10,7 +10,7 @@ from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
 from wmtrace.core.nulls import Coins, z_score
 from wmtrace.detectors.passages import find_passages
 from wmtrace.detectors.scope import keyed_scope
-from wmtrace.detectors.scoring import score_tokens
+from wmtrace.detectors.scoring import Scored, score_tokens
 from wmtrace.detectors.significance import Standard, Test
 from wmtrace.detectors.windows import whole_text_price
 from wmtrace.dialects.base import Key
@@ -23,11 +23,13 @@ class Reading(NamedTuple):
     tokens: Ints
     place: Callable[[int, int], tuple[int, int]]
     """From a range of tokens to a range of the input."""
+    scored: Scored | None = None
+    """Its scores under the key, where they are known already."""
 
     @staticmethod
-    def of(tokens: Ints) -> "Reading":
+    def of(tokens: Ints, scored: Scored | None = None) -> "Reading":
         """For an input that is itself token ids."""
-        return Reading("as given", tokens, _same_range)
+        return Reading("as given", tokens, _same_range, scored)
 
 
 def _same_range(start: int, stop: int) -> tuple[int, int]:
@@ -64,7 +66,7 @@ def examine_key(
 
 def _examine(reading: Reading, standard: Standard) -> _Finding:
     key = standard.key
-    scored = score_tokens(key, reading.tokens)
+    scored = reading.scored or score_tokens(key, reading.tokens)
     counted = scored.scores[scored.counted_by_engine]
     total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())
     details = _details(reading.variant, len(counted), total)

@@ -1,10 +1,13 @@
 """Scoring a token sequence under one key, each distinct (seed, token) pair once."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wmtrace.core.arrays import Bools, Floats, Ints
+from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.core.progress import batches
 from wmtrace.core.repeats import extend_fingerprints, find_repeats
 from wmtrace.dialects.base import Key
@@ -31,13 +34,35 @@ class Scored(NamedTuple):
 
 
 def score_tokens(key: Key, tokens: Ints) -> Scored:
-    windows = key.windows(tokens)
+    return _score_windows(key, key.windows(tokens), partial(key.counted_by_engine, tokens))
+
+
+def score_each(key: Key, sequences: Sequence[Ints]) -> list[Scored]:
+    """`score_tokens` of each, in one pass. On short ones, calls cost more than the work."""
+    own_windows = [key.windows(tokens) for tokens in sequences]
+    places = [slice(*ends) for ends in pairwise([0, *accumulate(map(len, own_windows))])]
+
+    def counted_in_each(windows: Ints, seeds: Unsigned) -> Bools:
+        counted = np.empty(len(windows), dtype=np.bool_)
+        for tokens, place in zip(sequences, places, strict=True):
+            if place.stop > place.start:
+                counted[place] = key.counted_by_engine(tokens, windows[place], seeds[place])
+        return counted
+
+    scores, previous, counted = _score_windows(key, np.concatenate(own_windows), counted_in_each)
+    return [
+        Scored(scores[place], np.maximum(previous[place] - place.start, -1), counted[place])
+        for place in places
+    ]
+
+
+def _score_windows(key: Key, windows: Ints, counted: Callable[[Ints, Unsigned], Bools]) -> Scored:
     if not len(windows):
         return Scored(np.empty(0), np.empty(0, dtype=np.int64), np.empty(0, dtype=np.bool_))
     seeds = np.empty(len(windows), dtype=np.uint64)
     for batch in batches(len(windows), _BATCH, "Seeding"):
         seeds[batch] = key.seeds(windows[batch])
-    counted_by_engine = key.counted_by_engine(tokens, windows, seeds)
+    counted_by_engine = counted(windows, seeds)
 
     repeats = find_repeats(extend_fingerprints(seeds, windows[:, -1]))
     scores = np.empty(len(windows))
