@@ -11,7 +11,7 @@ from typing import Any
 from measuring import main, print_ratio, report_timing, run_side
 from updates import time_updates
 
-REPEATS = 1
+REPEATS = 3
 
 
 def ours() -> None:
