@@ -59,12 +59,14 @@ def walk_gradients(experiment, run, scale, dense):
     return loss, gradient, made.state["generative"].abs().max()
 
 
+# Each factor takes that model's memories past the clip. At 100, laptop's gradients overflow in
+# the dense form too.
 @pytest.mark.parametrize(
-    ("preset_name", "updates"),
-    [("smoke", 80), pytest.param("laptop", 3000, marks=pytest.mark.slow)],
+    ("preset_name", "updates", "factor"),
+    [("smoke", 80, 100), pytest.param("laptop", 3000, 15, marks=pytest.mark.slow)],
 )
 def test_a_trained_model_matches_the_dense_equations_with_and_without_the_clip(
-    experiment, preset_name, updates
+    experiment, preset_name, updates, factor
 ):
     longer = {"experiment.training.max_steps": updates}
     run = train(
@@ -75,7 +77,7 @@ def test_a_trained_model_matches_the_dense_equations_with_and_without_the_clip(
         workspace=experiment.workspace,
     )
     losses = []
-    for scale in (1, 100):
+    for scale in (1, factor):
         loss, gradient, largest = walk_gradients(experiment, run, scale, dense=False)
         dense_loss, dense_gradient, _ = walk_gradients(experiment, run, scale, dense=True)
         assert (largest == 1) == (scale > 1)

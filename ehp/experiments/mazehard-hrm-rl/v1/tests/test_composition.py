@@ -22,7 +22,10 @@ def test_it_shares_its_corpus_and_core_with_the_supervised_experiment(experiment
         plan_training(ref, preset=name, workspace=experiment.workspace)
         for ref in (experiment.ref, "mazehard-hrm")
     )
-    assert (own.related, own.inputs["model"]) == (other.related, other.inputs["model"])
+    assert own.related == other.related
+    # Learned halting gets more steps to choose from on a laptop. No weight depends on the limit.
+    limit = {"step_limit": 10} if name == "laptop" else {}
+    assert own.inputs["model"] == other.inputs["model"] | limit
 
 
 @pytest.mark.figures
