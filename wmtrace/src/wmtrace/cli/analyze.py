@@ -64,10 +64,11 @@ def analyze(
             page.add(source.name, document, bundles)
         if check and any(bundle.found for bundle in bundles):
             status = max(status, EVIDENCE_FOUND)
-    if tally.sentences() and not as_json:
-        print(tally.sentences())
+    summary = tally.sentences()
+    if summary and not as_json:
+        print(summary)
     if page:
-        page.save(tally.sentences())
+        page.save(summary)
     raise typer.Exit(status)
 
 

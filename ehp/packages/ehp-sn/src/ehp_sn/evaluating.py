@@ -16,7 +16,14 @@ from ehp_sn.runs import open_checkpoint
 from ehp_sn.sources import changed_modules
 from ehp_sn.staging import Stage, commit
 from ehp_sn.training_plans import open_corpus, runtime_layer
-from ehp_sn.workspace import ArtifactLike, PathLike, WorkspaceLike, as_workspace, request_layers
+from ehp_sn.workspace import (
+    ArtifactLike,
+    PathLike,
+    WorkspaceLike,
+    as_workspace,
+    request_layers,
+    verify_inputs,
+)
 
 
 class EvaluationRequest(Settings):
@@ -88,7 +95,7 @@ def plan_evaluation(
         "numerics": request.runtime.numerics(),
     }
     warnings = [] if built else ["The corpus is not built yet, so the identity is provisional."]
-    if found.code() != run.manifest.inputs["code"]:
+    if inputs["code"] != run.manifest.inputs["code"]:
         warnings.append(f"{found.ref} has been edited since {run} was trained.")
     if changed := changed_modules(run.manifest.inputs.get("modules", {}), inputs["modules"]):
         warnings.append(f"{', '.join(changed)} changed after {run} began.")
@@ -163,8 +170,6 @@ def evaluate(
 
 def validate_evaluation(plan: Plan, level: str, workspace: WorkspaceLike = ".") -> None:
     """`resources` verifies the run and the corpus. `build` also predicts one case."""
-    if level != "config":
-        for ref in plan.related.values():
-            as_workspace(workspace).open(ref).verify()
+    verify_inputs(plan, level, workspace)
     if level == "build":
         _fill(None, plan, workspace)

@@ -52,6 +52,14 @@ def score_rows(results: Tree) -> dict[str, Tree]:
     return {"model": results["metrics"], **others}
 
 
+def baseline_rows(rows: dict[str, Tree]) -> dict[str, Tree]:
+    return {name: row for name, row in rows.items() if name.startswith("baseline")}
+
+
+def warnings_of(evaluations: Iterable[Artifact]) -> list[str]:
+    return sorted({warning for each in evaluations for warning in each.provenance["warnings"]})
+
+
 def show_number(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}"
@@ -129,7 +137,7 @@ def _section(runs: list[Artifact], sources: list[Artifact], workspace: Workspace
         "experiment": installed and resolve_experiment(first.definition, workspace=workspace),
         "runs": runs,
         "tables": tables,
-        "warnings": sorted({w for e in evaluations for w in e.provenance["warnings"]}),
+        "warnings": warnings_of(evaluations),
         "figures": sink.entries,
         "analyses": [(a, flatten(a.attributes["summary"])) for a in analyses],
         "commands": [shlex.join(reproduction_command(run)) for run in runs],
@@ -147,9 +155,9 @@ def _side_by_side(sections: list[Tree]) -> list[Tree]:
     shared: list[Tree] = []
     for entries in scored.values():
         models, first = {title: table["rows"]["model"] for title, table in entries}, entries[0][1]
-        baselines = {k: row for k, row in first["rows"].items() if k.startswith("baseline")}
         if len(models) > 1:
-            shared.append(first | {"rows": models | baselines, "models": len(models)})
+            rows = models | baseline_rows(first["rows"])
+            shared.append(first | {"rows": rows, "models": len(models)})
     return shared
 
 

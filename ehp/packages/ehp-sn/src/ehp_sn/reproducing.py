@@ -12,7 +12,7 @@ from ehp_sn.experiments import TRAINING_CORPUS, Experiment, resolve_experiment
 from ehp_sn.inspecting import summarise
 from ehp_sn.planning import Plan
 from ehp_sn.progress import console
-from ehp_sn.reporting import REPORT, build_report, score_rows
+from ehp_sn.reporting import REPORT, baseline_rows, build_report, score_rows, warnings_of
 from ehp_sn.runs import checkpoint_reference
 from ehp_sn.training import train
 from ehp_sn.training_plans import plan_training
@@ -64,7 +64,7 @@ def run_chain(experiment: str, workspace: WorkspaceLike, request: Tree) -> Tree:
         "checkpoint": checkpoint_reference(run),
         "training_seconds": run.provenance["seconds"],
         **results.pop("test"),
-        "warnings": sorted({w for e in evaluations.values() for w in e.provenance["warnings"]}),
+        "warnings": warnings_of(evaluations.values()),
         "regimes": results,
         "analyses": {analysis.definition: analysis.attributes["summary"] for analysis in analyses},
         "artifacts": [artifact.ref for artifact in (*evaluations.values(), *analyses)],
@@ -103,8 +103,8 @@ def compare(experiments: Sequence[str], *, workspace: WorkspaceLike = ".", **req
     return {
         "action": report.action,
         "scores": {name: row["model"] for name, row in zip(names, rows, strict=True)}
-        | {name: row for name, row in rows[0].items() if name.startswith("baseline")},
-        "warnings": sorted({w for e in evaluations for w in e.provenance["warnings"]}),
+        | baseline_rows(rows[0]),
+        "warnings": warnings_of(evaluations),
         "artifacts": [evaluation.ref for evaluation in evaluations],
         "report": str(report.path(REPORT)),
     }

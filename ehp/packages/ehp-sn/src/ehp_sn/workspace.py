@@ -107,6 +107,13 @@ def as_workspace(workspace: WorkspaceLike) -> Workspace:
     return workspace if isinstance(workspace, Workspace) else Workspace(workspace)
 
 
+def verify_inputs(plan: Plan, level: str, workspace: WorkspaceLike) -> None:
+    """Check the digests of the artifacts that a plan reads, at any level above `config`."""
+    if level != "config":
+        for ref in plan.related.values():
+            as_workspace(workspace).open(ref).verify()
+
+
 def request_layers(
     config: PathLike | None, overrides: Overrides, options: dict[str, Any]
 ) -> list[Layer]:

@@ -16,7 +16,7 @@ from ehp_sn.evaluating import validate_evaluation
 from ehp_sn.inspecting import validate_artifact
 from ehp_sn.planning import Plan
 from ehp_sn.training import validate_training
-from ehp_sn.workspace import Workspace
+from ehp_sn.workspace import Workspace, verify_inputs
 
 app = Typer(
     help="Train and analyse models reproducibly. Start with: ehp-sn reproduce NAME",
@@ -164,11 +164,6 @@ def _add_request_validation(
         return planned.describe() | {"action": "validated"}
 
 
-def _verify_inputs(plan: Plan, level: str, workspace: Workspace) -> None:
-    for ref in plan.related.values() if level != "config" else ():
-        workspace.open(ref).verify()
-
-
 _PLAN = "Resolve settings, inputs, identity and destination. Writes nothing."
 
 data = _group("data", "Substrates: task-neutral structure.", "substrate", "substrate")
@@ -198,7 +193,7 @@ _add_request_validation(evaluate, ehp_sn.plan_evaluation, validate_evaluation, _
 analyze = _group("analyze", "Analyses of an evaluation's traces.", "analysis", "analysis")
 command(analyze, "plan", _PLAN, _analyze, settable)(_calling(ehp_sn.plan_analysis))
 command(analyze, "run", "Analyse an evaluation.", _analyze, settable)(_calling(ehp_sn.analyze))
-_add_request_validation(analyze, ehp_sn.plan_analysis, _verify_inputs, _analyze, settable)
+_add_request_validation(analyze, ehp_sn.plan_analysis, verify_inputs, _analyze, settable)
 
 report = _group("report", "Reports: results as one HTML file.", None, "report")
 command(report, "plan", _PLAN, _report)(_calling(ehp_sn.plan_report))
