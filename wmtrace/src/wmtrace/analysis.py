@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wmtrace import characters
 from wmtrace.core.errors import InputError, KeyringError, UntestableError
 from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle, Grade
+from wmtrace.core.secrecy import SecretMask
 from wmtrace.detectors.keyed import Reading, examine_key
 from wmtrace.detectors.significance import Standard
 from wmtrace.dialects.base import Key
@@ -95,9 +96,18 @@ def inspect(
     """Hidden characters only. The keyring's zero-width keys authenticate WMTrace's own marks."""
     if keyring is not None:
         _check_keyring(keyring)
-    return characters.inspect(
-        text, secrets=keyring.secrets() if keyring else None, password=password
-    )
+    secrets = keyring.secrets() if keyring else None
+    bundle = characters.inspect(text, secrets=secrets, password=password)
+    return secret_mask(keyring).findings(bundle)
+
+
+def secret_mask(keyring: Keyring | None) -> SecretMask:
+    return keyring.mask if keyring else SecretMask()
+
+
+def for_display(document: "Document", keyring: Keyring | None) -> "Document":
+    """The document as a report may quote it: with every secret masked."""
+    return replace(document, text=secret_mask(keyring).text(document.text))
 
 
 def embed(

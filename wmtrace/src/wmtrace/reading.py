@@ -9,6 +9,7 @@ from typing import BinaryIO
 from bs4.dammit import UnicodeDammit
 
 from wmtrace.core.errors import InputError
+from wmtrace.core.secrecy import is_keyring
 
 MAX_INPUT_BYTES = 256 * 2**20
 
@@ -44,6 +45,12 @@ def require_content(data: bytes) -> bytes:
     if not data:
         raise NotTextError("the input is empty. Supply some text.")
     return data
+
+
+def refuse_keyring(text: str) -> str:
+    if is_keyring(text):
+        raise NotTextError("this is a keyring, whose secrets are never shown. Use --keyring.")
+    return text
 
 
 def read_text(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES) -> str:

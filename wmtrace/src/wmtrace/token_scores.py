@@ -1,18 +1,39 @@
 """Evidence token by token, for drawing. With enough of it, a reader can steal the key."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from wmtrace.core.evidence import DEFAULT_ALPHA
+from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle, Namespace
 from wmtrace.detectors.scoring import score_tokens
 from wmtrace.detectors.significance import Standard
 from wmtrace.detectors.windows import new_nearby
 from wmtrace.dialects.base import Key
+from wmtrace.keyring import Keyring, demo_keyring
 from wmtrace.variants import Variants
 
 
-def standard_scores(text: str, key: Key, variant: str) -> Iterator[tuple[int, int, float]]:
+class TokenScores(NamedTuple):
+    key_id: str
+    scores: list[tuple[int, int, float]]
     """Start, end and z-score of each token that does not repeat one just before it."""
+
+
+def best_key_scores(
+    text: str, bundles: Sequence[EvidenceBundle], keyring: Keyring | None
+) -> TokenScores | None:
+    """The scores under the key that matched best, if any key was tested."""
+    keyed = (bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK)
+    tested = [bundle for bundle in keyed if not bundle.abstained]
+    if not tested:
+        return None
+    best = min(tested, key=lambda bundle: (not bundle.found, bundle.result["log10_p_value"]))
+    key_id = best.detector["key_id"]
+    key = (keyring or demo_keyring()).statistical()[key_id]
+    return TokenScores(key_id, list(_z_scores(text, key, best.result["variant"])))
+
+
+def _z_scores(text: str, key: Key, variant: str) -> Iterator[tuple[int, int, float]]:
     readings = Variants(text).read(key)
     reading = next((each for each in readings if each.variant == variant), readings[0])
     scored = score_tokens(key, reading.tokens)

@@ -24,10 +24,16 @@ def analyze(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report.")
     ] = None,
+    token_scores: Annotated[
+        bool,
+        typer.Option(
+            "--token-scores", help="Shade tokens in the report. This helps to forge the mark."
+        ),
+    ] = False,
     check: Annotated[bool, typer.Option("--check", help="Exit 1 if evidence is found.")] = False,
 ) -> None:
     """Test texts for watermarks. A model's watermark needs its key, in a keyring."""
-    from wmtrace.analysis import check_alpha
+    from wmtrace.analysis import check_alpha, for_display
     from wmtrace.documents import walk
     from wmtrace.present.sentences import Tally
 
@@ -39,7 +45,7 @@ def analyze(
     if html:
         from wmtrace.present.page import ReportFile
 
-        page = ReportFile(html, keyring, alpha)
+        page = ReportFile(html, alpha)
         sources = [each for each in sources if each.named or not page.is_at(each.name)]
         if any(page.is_at(name) for name in (*(each.name for each in sources), keyring_file or "")):
             raise InputError("the report would replace an input. Choose another --html file.")
@@ -58,10 +64,16 @@ def analyze(
             if page:
                 page.add_failure(source.name, str(error))
             continue
-        _print_result(source.name, bundles, document.text, as_json)
+        shown = for_display(document, keyring)
+        _print_result(source.name, bundles, shown.text, as_json)
         tally.add(bundles)
         if page:
-            page.add(source.name, document, bundles)
+            from wmtrace.present.page import MOST_DRAWN, Analysed
+            from wmtrace.token_scores import best_key_scores
+
+            drawn = document.text[:MOST_DRAWN]
+            scores = best_key_scores(drawn, bundles, keyring) if token_scores else None
+            page.add(Analysed(source.name, shown, bundles, scores))
         if check and any(bundle.found for bundle in bundles):
             status = max(status, EVIDENCE_FOUND)
     summary = tally.sentences()

@@ -10,6 +10,7 @@ from wmtrace.cli.options import AsJson, KeyringFile, Password, Paths
 from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, progress_bar, report_failure, show
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle
+from wmtrace.core.secrecy import SecretMask
 from wmtrace.present.records import json_line, record
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ def inspect(
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
-    secrets = wmtrace.load_keyring(keyring_file).secrets() if keyring_file else {}
+    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    secrets = keyring.secrets() if keyring else {}
+    mask = keyring.mask if keyring else SecretMask()
     status = inspected = marked = 0
     for source in walk(paths or ["-"]):
         try:
@@ -48,14 +51,14 @@ def inspect(
             report_failure(source.name, error, skipped, as_json)
             status = status if skipped else BAD_INPUT
             continue
-        [bundle] = document.annotate([bundle])
+        [bundle] = document.annotate([mask.findings(bundle)])
         inspected += 1
         marked += bundle.found
         if as_json:
             print(json_line(record(source.name, [bundle])), flush=True)
         elif bundle.found or not check:
             brief = not (source.named or bundle.found or bundle.result["counts"]["anomaly"])
-            _report(source, document.text, bundle, brief and not document.limits)
+            _report(source, mask.text(document.text), bundle, brief and not document.limits)
     if not as_json and (inspected > 1 or (check and inspected)):
         print(f"Hidden data in {marked:,} of {inspected:,} inspected.")
     raise typer.Exit(status or (EVIDENCE_FOUND if check and marked else 0))

@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
 from wmtrace.core.nulls import Null
+from wmtrace.core.secrecy import SECRET_FIELDS, Secret
 from wmtrace.dialects.engine_rules import EngineRule
 from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import model_facts
@@ -54,6 +55,10 @@ class Entry(BaseModel):
     @abstractmethod
     def published(self) -> bool:
         """Whether the secret is an engine's default or a documented example."""
+
+    def secret_values(self) -> list[Secret]:
+        values = (getattr(self, name, None) for name in SECRET_FIELDS)
+        return [value for value in values if value is not None]
 
     def __repr_args__(self) -> tuple[()]:
         return ()  # Keeps secrets out of logs and tracebacks.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wmtrace.core.errors import InputError
 from wmtrace.documents.formats import format_of
-from wmtrace.reading import NotTextError, decode
+from wmtrace.reading import NotTextError, decode, refuse_keyring
 
 
 @dataclass(frozen=True)
@@ -35,4 +35,4 @@ def open_editable(data: bytes, name: str, *, formats: tuple[str, ...]) -> Editab
             f"{kind} files can be inspected but not rewritten. Save the text as a plain text file."
         )
     decoded = decode(data, is_html=kind == "html")
-    return Editable(decoded.text, decoded.encoding, kind, data)
+    return Editable(refuse_keyring(decoded.text), decoded.encoding, kind, data)

@@ -14,6 +14,7 @@ from wmtrace.reading import (
     check_size,
     decode,
     read_bytes,
+    refuse_keyring,
     require_content,
 )
 
@@ -62,7 +63,7 @@ def parse_document(data: bytes, name: str) -> Document:
     if suffix in (".json", ".jsonl", ".ndjson"):
         found.limits.append(_ESCAPES_UNREAD)
     names, texts = zip(*found.parts or [("", "")], strict=True)
-    text = "".join(texts)
+    text = refuse_keyring("".join(texts))
     if not text or (kind != "text" and text.isspace() and "\t" not in text):
         raise NotTextError("the document is empty. Supply one with some text in it.")
     starts = [0, *accumulate(map(len, texts[:-1]))]

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from wmtrace.core.errors import InputError, KeyringError
+from wmtrace.core.secrecy import SecretMask
 from wmtrace.dialects import DIALECTS, key_class
 from wmtrace.dialects.base import Entry, Key
 from wmtrace.dialects.zero_width import ZeroWidthKey
@@ -59,6 +60,12 @@ class Keyring(Mapping[str, Entry]):
 
     def __repr__(self) -> str:
         return f"Keyring({', '.join(self)})"
+
+    @cached_property
+    def mask(self) -> SecretMask:
+        """Hides this keyring's secrets in text that is to be shown."""
+        private = (key for key in self.values() if not key.published)
+        return SecretMask(secret for key in private for secret in key.secret_values())
 
     def statistical(self) -> Mapping[str, Key]:
         """The keys that score tokens."""

@@ -8,7 +8,6 @@ from wmtrace.core.evidence import EvidenceBundle
 from wmtrace.corpus import Row
 from wmtrace.documents import Document
 from wmtrace.examples import example_keyring
-from wmtrace.keyring import Keyring
 from wmtrace.present import sentences
 from wmtrace.present.page import Analysed, report_fragment, standalone_report
 from wmtrace.present.records import json_line, record
@@ -24,14 +23,14 @@ class Submission(NamedTuple):
     alpha: float | None = None
     example_keys: bool = False
 
-    def analyse(self, settings: Settings) -> tuple[Analysed, Keyring | None, float]:
+    def analyse(self, settings: Settings) -> tuple[Analysed, float]:
         document = self.document(settings)
         keyring = example_keyring() if self.example_keys else settings.keyring
         alpha = self.alpha or settings.alpha
         bundles = analysis.analyze_document(
             document, keyring=keyring, alpha=alpha, password=self.password
         )
-        return Analysed(self.source, document, bundles), keyring, alpha
+        return Analysed(self.source, analysis.for_display(document, keyring), bundles), alpha
 
     def document(self, settings: Settings) -> Document:
         document = Row(self.source, self.content).document()
@@ -43,7 +42,7 @@ class Submission(NamedTuple):
 
 
 def analyze(submission: Submission, settings: Settings) -> str:
-    (source, _, bundles), _, _ = submission.analyse(settings)
+    (source, _, bundles, _), _ = submission.analyse(settings)
     answer = record(source, bundles)
     if settings.public:
         answer |= {
@@ -54,8 +53,8 @@ def analyze(submission: Submission, settings: Settings) -> str:
 
 
 def report(submission: Submission, standalone: bool, settings: Settings) -> str:
-    analysed, keyring, alpha = submission.analyse(settings)
-    html = report_fragment(analysed, keyring, alpha, verdict_only=settings.public)
+    analysed, alpha = submission.analyse(settings)
+    html = report_fragment(analysed, alpha, verdict_only=settings.public)
     if standalone:
         return json_line({"html": standalone_report([html])})
     if settings.public:

@@ -13,14 +13,13 @@ import wmtrace
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle, Namespace
 from wmtrace.core.files import write_atomically
-from wmtrace.keyring import Keyring, demo_keyring
 from wmtrace.present import sentences
 from wmtrace.present.page.drawing import MOST_DRAWN, draw_text
 from wmtrace.present.text import printable
-from wmtrace.token_scores import standard_scores
 
 if TYPE_CHECKING:
     from wmtrace.documents import Document
+    from wmtrace.token_scores import TokenScores
 
 STYLESHEET = Path(__file__).with_name("report.css")
 
@@ -28,7 +27,9 @@ STYLESHEET = Path(__file__).with_name("report.css")
 class Analysed(NamedTuple):
     source: str
     document: "Document"
+    """With its secrets masked."""
     bundles: Sequence[EvidenceBundle]
+    token_scores: "TokenScores | None" = None
 
 
 def templates(folder: Path) -> Environment:
@@ -49,23 +50,23 @@ _TEMPLATES = templates(Path(__file__).parent)
 class ReportFile:
     """One self-contained file for several inputs, with an index if there is more than one."""
 
-    def __init__(self, path: Path, keyring: Keyring | None, alpha: float) -> None:
+    def __init__(self, path: Path, alpha: float) -> None:
         if not path.parent.is_dir() or path.is_dir():
             raise InputError(f"{path} cannot be written. Name a file in a folder that exists.")
-        self._path, self._keyring, self._alpha = path, keyring, alpha
+        self._path = path
+        self._alpha = alpha
         self._fragments: list[str] = []
         self._index: list[dict[str, Any]] = []
 
     def is_at(self, path: str | Path) -> bool:
         return Path(path).resolve() == self._path.resolve()
 
-    def add(self, source: str, document: "Document", bundles: Sequence[EvidenceBundle]) -> None:
-        analysed = Analysed(source, document, bundles)
-        self._fragments.append(report_fragment(analysed, self._keyring, self._alpha))
+    def add(self, analysed: Analysed) -> None:
+        self._fragments.append(report_fragment(analysed, self._alpha))
         self._note(
-            source,
-            sentences.headline(bundles),
-            any(each.found for each in bundles),
+            analysed.source,
+            sentences.headline(analysed.bundles),
+            any(each.found for each in analysed.bundles),
             len(self._fragments),
         )
 
@@ -84,10 +85,8 @@ class ReportFile:
         )
 
 
-def report_fragment(
-    analysed: Analysed, keyring: Keyring | None, alpha: float, *, verdict_only: bool = False
-) -> str:
-    source, document, bundles = analysed
+def report_fragment(analysed: Analysed, alpha: float, *, verdict_only: bool = False) -> str:
+    source, document, bundles, token_scores = analysed
     context = {
         "source": source,
         "sha256": document.sha256,
@@ -100,14 +99,8 @@ def report_fragment(
         headline = sentences.bare_verdict(bundles)
         return _TEMPLATES.get_template("report.html").render(context, headline=headline, bundles=())
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
-    tested = [bundle for bundle in keyed if not bundle.abstained]
-    shaded = min(
-        tested, key=lambda each: (not each.found, each.result["log10_p_value"]), default=None
-    )
-    text, scores = document.text[:MOST_DRAWN], iter(())
-    if shaded:
-        key = (keyring or demo_keyring()).statistical()[shaded.detector["key_id"]]
-        scores = standard_scores(text, key, shaded.result["variant"])
+    text = document.text[:MOST_DRAWN]
+    scores = token_scores.scores if token_scores else ()
     anchor = f"passage-{document.sha256[:8]}"
     spans = [(span, bundle) for bundle in keyed for span in bundle.result["spans"]]
     findings = [each for bundle in bundles for each in bundle.result.get("findings", ())]
@@ -121,7 +114,7 @@ def report_fragment(
         spans=spans,
         findings=findings,
         finding_groups=_first_of_each(findings),
-        shaded=shaded,
+        shaded=token_scores,
         drawn=draw_text(text, scores, [span for span, _ in spans], findings, anchor),
         anchor=anchor,
         drawn_characters=len(text),
