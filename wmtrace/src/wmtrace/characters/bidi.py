@@ -17,6 +17,8 @@ _REVERSING = "\u202e\u2067"
 _PARAGRAPH_END = re.compile("[\n\r\x1c-\x1e\x85\u2029]")
 _RIGHT_TO_LEFT = re.compile(f"[{RIGHT_TO_LEFT_BLOCKS}]")
 _WORD_AHEAD = re.compile(r"[^\n\r]{0,80}?[A-Za-z0-9]")
+# A name typed backwards for fun. With no punctuation, it cannot disguise code or a file type.
+_REVERSED_NAME = re.compile(r"(?m)^\u202e(?:[^\W\d]|[ \u202e]){1,80}\r?$")
 _CONTEXT = 200
 _MOST_JUDGED = 125  # The deepest nesting that takes effect.
 
@@ -75,6 +77,8 @@ def _unpaired(text: str, controls: list[int]) -> Iterator[int]:
 
 def _reverses_latin(text: str, position: int) -> bool:
     if text[position] not in _REVERSING or not _WORD_AHEAD.match(text, position):
+        return False
+    if _REVERSED_NAME.match(text, position):
         return False
     if not _RIGHT_TO_LEFT.search(text, max(0, position - _CONTEXT), position + _CONTEXT):
         return True

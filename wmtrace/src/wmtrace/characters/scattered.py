@@ -9,7 +9,7 @@ import numpy as np
 
 from wmtrace.characters.findings import Class, Finding, Spans, clusters, listed, pairs
 from wmtrace.characters.formats import Reader, blind_watermark, zero_width
-from wmtrace.characters.formats.base import Reading, is_readable
+from wmtrace.characters.formats.base import Reading, is_readable, is_wordlike
 from wmtrace.characters.repertoire import INVISIBLES
 from wmtrace.characters.structure import SHORTEST_DATA, is_structured, repeats
 from wmtrace.core.arrays import Bools
@@ -20,7 +20,9 @@ _FEWEST_FOR_A_VERDICT = 16
 _WIDEST_MEAN_GAP = 30
 _MOST_DECODED = 20_000
 _SAMPLE = 512
+_NEVER_DATA = ("padding", "character-chart")
 _INVISIBLE = re.compile(f"[{INVISIBLES}]")
+_OPERATOR = re.compile(r"(?<=\s)[\u2061-\u2064]\s|(?<=\S)[\u2061-\u2064][^\s\u2061-\u2064]")
 _BLANK = re.compile(rf"[\s\u2800{INVISIBLES}]*")
 
 
@@ -33,7 +35,7 @@ def patterns(text: str, runs: Spans, reader: Reader) -> tuple[list[Finding], Boo
         if len(spans) < 4:
             continue
         finding = _judge(text, spans)
-        if finding.category is not Class.LEGITIMATE and lengths[group].sum() <= _MOST_DECODED:
+        if finding.kind not in _NEVER_DATA and lengths[group].sum() <= _MOST_DECODED:
             finding = _decode(text, spans, reader) or finding
         found.append(finding)
         claimed[group] = True
@@ -50,11 +52,28 @@ def _judge(text: str, spans: Spans) -> Finding:
     if touching >= 0.75 * (len(sample) - 1) and repeats(symbols):
         description = "Repeating filler, as mailing tools put after a message's preview line."
         return Finding("padding", Class.LEGITIMATE, description, spans, whole=True)
+    if _is_chart(symbols):
+        description = "Invisible characters listed in the order of their code points."
+        return Finding("character-chart", Class.ANOMALY, description, spans, whole=True)
+    if _are_operators(text, sample):
+        description = "Invisible mathematical operators, as in MathML."
+        return Finding("mathematics", Class.LEGITIMATE, description, spans, whole=True)
     if _carries_data(text, sample, symbols):
         description = "Several invisible characters alternate through the text, as data would."
         return Finding("scattered-pattern", Class.PAYLOAD, description, spans, whole=True)
     description = "Invisible characters are sprinkled through the text, with no data to be seen."
     return Finding("scattered-invisibles", Class.ANOMALY, description, spans, whole=True)
+
+
+def _is_chart(symbols: str) -> bool:
+    steps = sum(abs(ord(one) - ord(other)) == 1 for one, other in itertools.pairwise(symbols))
+    return len(set(symbols)) >= 0.9 * len(symbols) and steps >= 0.75 * len(symbols)
+
+
+def _are_operators(text: str, spans: list[tuple[int, int]]) -> bool:
+    """Each alone between its operands: touching both, or spaced from both."""
+    operators = sum(bool(_OPERATOR.match(text, start)) for start, _ in spans)
+    return operators >= 0.9 * len(spans)
 
 
 def _carries_data(text: str, spans: list[tuple[int, int]], symbols: str) -> bool:
@@ -84,7 +103,9 @@ def _decode(text: str, spans: Spans, reader: Reader) -> Finding | None:
     everything = [match.start() for match in nearby]
     if finding := blind_watermark.read_presence(text, everything):
         return finding
-    shortest = 4 if _is_within_lines(text, list(pairs(spans))) else 8
+    # Where there is an innocent reading, a few letters are too easily spelt by chance.
+    places = list(pairs(spans))
+    shortest = 4 if _is_within_lines(text, places) and not _are_operators(text, places) else 8
     for positions in (everything, unexplained):
         symbols = "".join(text[position] for position in positions)
         for reading in reader.read(symbols):
@@ -101,7 +122,6 @@ def _is_convincing(reading: Reading, symbols: str, shortest: int) -> bool:
     payload = reading.payload or ""
     if reading.category is not Class.PAYLOAD or reading.details or repeats(symbols):
         return reading.kind == zero_width.KIND
-    wordlike = sum(each.isalnum() or each == " " for each in payload) >= 0.8 * len(payload)
     return len(payload) >= 12 or (
-        len(payload) >= shortest and wordlike and is_readable(payload, 0.05)
+        len(payload) >= shortest and is_wordlike(payload) and is_readable(payload, 0.05)
     )

@@ -1,5 +1,6 @@
 """Special spaces that stand where ordinary ones belong."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from wmtrace.characters.neighbours import Near, neighbours
 from wmtrace.characters.passages import Passage
 from wmtrace.characters.repertoire import ODD_SPACE, Bytes, Codes, having
 from wmtrace.characters.structure import repeats
-from wmtrace.characters.uses import ALPHABETIC, ROLES, Role, uses
+from wmtrace.characters.uses import ALPHABETIC, ROLES, Role, Use, uses
 from wmtrace.core.arrays import Bools, Ints
 
 _GAP = 80
@@ -18,6 +19,11 @@ _FEWEST = 6
 _WIDEST_MEAN_GAP = 30
 _NO_BREAK = (0xA0, 0x202F)
 _EVERYDAY = (0xA0, 0x3000)
+_TYPOGRAPHIC = (0xA0, 0x2009, 0x202F, 0x3000)  # French binds words with any mixture of these.
+_FEWEST_OF_FEW_SORTS = 12
+_MENTION_END = 0x2005  # WeChat and its like end a mention with it.
+_MENTION = re.compile("@[^@\n\u2005]*\\Z")
+_LONGEST_NAME = 40
 _IN_WORD = np.zeros(32, np.bool_)
 _IN_WORD[[*ALPHABETIC, Near.CURSIVE, Near.BRAHMIC, Near.HEBREW, Near.HANGUL]] = True
 
@@ -31,16 +37,22 @@ class Spaces:
     """After a word of two letters or more and before a letter: typography has no use for that."""
 
 
-def odd_spaces(passage: Passage) -> Spaces:
+def odd_spaces(text: str, passage: Passage) -> Spaces:
     codes, positions = passage.codes, having(passage.traits, ODD_SPACE)
     characters = codes.take(positions)
     earlier, before, after = neighbours(codes, positions + np.array([[-2], [-1], [1]]))
     between_words = _IN_WORD.take(earlier) & _IN_WORD.take(before) & _IN_WORD.take(after)
     found = uses(characters, before, after)
-    return Spaces(positions + passage.start, characters, found, between_words)
+    positions += passage.start
+    for index in (characters == _MENTION_END).nonzero()[0].tolist():
+        end = int(positions[index])
+        if _MENTION.search(text, max(0, end - _LONGEST_NAME), end):
+            found[index] = Use.SPACING
+            between_words[index] = False
+    return Spaces(positions, characters, found, between_words)
 
 
-def findings(parts: list[Spaces]) -> list[Finding]:
+def findings(text: str, parts: list[Spaces]) -> list[Finding]:
     if sum(np.count_nonzero(part.between_words) for part in parts) < _FEWEST and all(
         part.uses.all() for part in parts
     ):
@@ -52,7 +64,7 @@ def findings(parts: list[Spaces]) -> list[Finding]:
     found: list[Finding] = []
     for group in clusters(spans, gap=_GAP, weights=between_words.astype(np.int64), least=_FEWEST):
         telling = between_words[group]
-        category = _judge(spans[group, 0][telling], characters[group][telling])
+        category = _judge(text, spans[group, 0][telling], characters[group][telling])
         if category is None:
             continue
         members = telling | ~np.isin(characters[group], (*_NO_BREAK, *_EVERYDAY))
@@ -88,16 +100,25 @@ def _substitutes(characters: Codes) -> Codes:
     return kinds[(kinds != 0xA0) | (counts * 8 > len(characters))]
 
 
-def _judge(positions: Ints, characters: Codes) -> Class | None:
-    if np.count_nonzero(ROLES.take(characters) == Role.RARE_SPACE) >= _FEWEST:
+def _judge(text: str, positions: Ints, characters: Codes) -> Class | None:
+    rare = np.count_nonzero(ROLES.take(characters) == Role.RARE_SPACE)
+    if rare >= _FEWEST and len(np.unique(characters)) >= 3:
         return Class.PAYLOAD
-    if positions[-1] - positions[0] > _WIDEST_MEAN_GAP * len(positions):
+    first, last = int(positions[0]), int(positions[-1])
+    if last - first > _WIDEST_MEAN_GAP * len(positions):
         return None
+    # Typesetting uses one or two sorts here and there. Data replaces a third of the spaces or more.
+    unusual = np.count_nonzero(~np.isin(characters, _TYPOGRAPHIC))
+    is_dense = 2 * len(positions) >= text.count(" ", first, last)
+    if unusual < _FEWEST_OF_FEW_SORTS or not is_dense:
+        return Class.ANOMALY
+    return Class.PAYLOAD if rare >= _FEWEST or _is_irregular_mixture(characters) else Class.ANOMALY
+
+
+def _is_irregular_mixture(characters: Codes) -> bool:
     symbols = "".join(chr(code) for code in characters[:2048].tolist() if code not in _EVERYDAY)
     minority = sum(count for _, count in Counter(symbols).most_common()[1:])
-    if minority >= max(3, len(symbols) // 6) and not repeats(symbols):
-        return Class.PAYLOAD
-    return Class.ANOMALY
+    return minority >= max(3, len(symbols) // 6) and not repeats(symbols)
 
 
 def _plain(_: str) -> str:

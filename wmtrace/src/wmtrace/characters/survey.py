@@ -44,14 +44,14 @@ def survey(text: str, keys: Keys) -> Survey:
                 (positions[uses > 0], uses[uses > 0]) if len(found) else (positions, uses)
             )
         if passage.present & ODD_SPACE:
-            odd_spaces.append(spaces.odd_spaces(passage))
+            odd_spaces.append(spaces.odd_spaces(text, passage))
             special.append((odd_spaces[-1].positions, odd_spaces[-1].uses))
         if suspects := homoglyphs.suspect_words(passage):
             words.append(suspects)
     if unexplained or controls:
         findings += _invisible_findings(text, joined(unexplained), controls, keys)
     if odd_spaces:
-        findings += spaces.findings(odd_spaces)
+        findings += spaces.findings(text, odd_spaces)
     explained = _tally(special, findings)
     if words:
         findings += homoglyphs.findings(text, words)

@@ -72,7 +72,7 @@ def _invisibles(text: str, passage: Passage) -> Iterator[_Edit]:
 
 def _spaces(text: str, passage: Passage) -> Iterator[_Edit]:
     if passage.present & ODD_SPACE:
-        found = spaces.odd_spaces(passage)
+        found = spaces.odd_spaces(text, passage)
         for position in found.positions[found.uses != Use.WIDE_SPACE].tolist():
             yield position, position + 1, " "
 

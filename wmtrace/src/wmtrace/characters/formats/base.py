@@ -135,6 +135,11 @@ def is_readable(text: str, tolerance: float = 0.25) -> bool:
     return bool(text) and oddness(text) <= tolerance * len(text)
 
 
+def is_wordlike(text: str) -> bool:
+    """Four fifths letters, digits and spaces."""
+    return sum(each.isalnum() or each == " " for each in text) >= 0.8 * len(text)
+
+
 def message(data: bytes, tolerance: float = 0.25) -> str | None:
     """`data` as text, if that is what it seems to be."""
     text = utf8(data)

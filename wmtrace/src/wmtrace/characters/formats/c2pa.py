@@ -52,6 +52,8 @@ def find_in_markup(text: str) -> Iterator[Finding]:
         patterns += [_SCRIPT, _LINK]
     for pattern in patterns:
         for match in pattern.finditer(text):
+            if match[1] and not any(map(str.isalnum, match[1])):  # A manual's "...".
+                continue
             address = match[1] if match[1] and not match[1].startswith("data:") else None
             what = "A link to a C2PA manifest" if address else "A C2PA manifest"
             description = f"{what} is present and unverified."
