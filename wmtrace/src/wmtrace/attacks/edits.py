@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from wmtrace.characters.lookalikes import TO_CYRILLIC
+from wmtrace.characters.unicode.lookalikes import TO_CYRILLIC
 
 Edit = Callable[[str, float, Sequence[str], int], str]
 """From a text, a budget, unmarked words to draw on, and a seed."""

@@ -5,9 +5,9 @@ from heapq import merge
 from io import StringIO
 from itertools import repeat
 
-from wmtrace.characters import reporting
-from wmtrace.characters.findings import Class, Finding, pairs
-from wmtrace.characters.formats.base import Keys
+from wmtrace.characters import records
+from wmtrace.characters.codecs.base import Secrets
+from wmtrace.characters.findings import Finding, FindingClass, pairs
 from wmtrace.characters.inspection import check_text
 from wmtrace.characters.survey import survey
 
@@ -17,7 +17,7 @@ _MOST_PASSES = 8
 @dataclass(frozen=True)
 class Cleaned:
     text: str
-    removed: list[reporting.Entry]
+    removed: list[records.FindingRecord]
     """Findings, as the inspector lists them."""
     anomalies_left: int
 
@@ -29,20 +29,21 @@ def clean(text: str, *, anomalies: bool = False) -> str:
 
 def clean_with_report(text: str, *, anomalies: bool = False) -> Cleaned:
     check_text(text)
-    unwanted = {Class.PAYLOAD, Class.ANOMALY} if anomalies else {Class.PAYLOAD}
-    removed: list[reporting.Entry] = []
+    unwanted = {FindingClass.PAYLOAD, FindingClass.ANOMALY} if anomalies else {FindingClass.PAYLOAD}
+    removed: list[records.FindingRecord] = []
     found: list[Finding] = []
-    # One mark can hide another. Payloads go first, as they part joiners from their letters.
+    # Removing one mark can reveal another. Anomalies wait until no payload is left: a legitimate
+    # joiner looks stray while a payload stands between it and its letter.
     for _ in range(_MOST_PASSES):
-        found = survey(text, Keys({}, None)).findings
-        chosen = [finding for finding in found if finding.category is Class.PAYLOAD]
+        found = survey(text, Secrets({}, None)).findings
+        chosen = [finding for finding in found if finding.category is FindingClass.PAYLOAD]
         chosen = chosen or [finding for finding in found if finding.category in unwanted]
         if not chosen or (rewritten := _without(text, chosen)) == text:
             break
-        removed += reporting.locate(reporting.entries(chosen, text), text)
+        removed += records.locate(records.of_findings(chosen, text), text)
         text = rewritten
-    left = (finding for finding in found if finding.category is Class.ANOMALY)
-    return Cleaned(text, removed, sum(map(reporting.occurrences, left)))
+    left = (finding for finding in found if finding.category is FindingClass.ANOMALY)
+    return Cleaned(text, removed, sum(map(records.occurrences, left)))
 
 
 def _without(text: str, findings: list[Finding]) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from wmtrace.characters.formats import zero_width
+from wmtrace.characters.codecs import zero_width
 from wmtrace.characters.inspection import check_text
 from wmtrace.core.errors import InputError
 

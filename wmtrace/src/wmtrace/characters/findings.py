@@ -15,7 +15,7 @@ Spans = Ints
 NO_SPANS: Spans = np.empty((0, 2), np.int64)
 
 
-class Class(StrEnum):
+class FindingClass(StrEnum):
     PAYLOAD = "payload"
     ANOMALY = "anomaly"
     LEGITIMATE = "legitimate"
@@ -28,7 +28,7 @@ def _nothing(_: str) -> str:
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    category: Class
+    category: FindingClass
     description: str
     spans: Spans
     payload: str | None = None

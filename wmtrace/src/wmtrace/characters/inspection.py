@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from wmtrace.characters import reporting
-from wmtrace.characters.findings import Class
-from wmtrace.characters.formats.base import Keys
+from wmtrace.characters import records
+from wmtrace.characters.codecs.base import Secrets
+from wmtrace.characters.findings import FindingClass
 from wmtrace.characters.survey import survey
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
@@ -44,45 +44,45 @@ def inspect(
     `secrets` maps the ids of zero-width keys to their bytes. `password` opens encrypted formats.
     """
     check_text(text)
-    found = survey(text, Keys(secrets or {}, password))
+    found = survey(text, Secrets(secrets or {}, password))
     counts = {"payload": 0, "anomaly": 0, "legitimate": 0}
     for finding in found.findings:
-        legitimate = finding.category is Class.LEGITIMATE
+        legitimate = finding.category is FindingClass.LEGITIMATE
         counts[finding.category] += (
-            len(finding.spans) if legitimate else reporting.occurrences(finding)
+            len(finding.spans) if legitimate else records.occurrences(finding)
         )
-    entries = reporting.entries(found.findings, text) if found.findings else []
-    omitted = sum(map(reporting.occurrences, found.findings)) - len(entries)
+    listed = records.of_findings(found.findings, text) if found.findings else []
+    omitted = sum(map(records.occurrences, found.findings)) - len(listed)
     for use, (first, count) in found.explained.items():
         counts["legitimate"] += count
-        entries.append(reporting.legitimate_entry(use, first, count))
-    if entries:
-        entries = reporting.locate(entries, text)
-    key_id = next((entry["key_id"] for entry in entries if "key_id" in entry), None)
+        listed.append(records.of_use(use, first, count))
+    if listed:
+        listed = records.locate(listed, text)
+    key_id = next((each["key_id"] for each in listed if "key_id" in each), None)
     return EvidenceBundle(
         Namespace.UNICODE,
         {"name": DETECTOR} if key_id is None else {"name": DETECTOR, "key_id": key_id},
-        {"findings": entries, "counts": counts, "omitted": omitted},
+        {"findings": listed, "counts": counts, "omitted": omitted},
         {
             "grade": (Grade.UNKEYED if key_id is None else Grade.KEYED).value,
             "decision": (Decision.EVIDENCE if counts["payload"] else Decision.NO_EVIDENCE).value,
         },
-        _scope(entries),
+        _scope(listed),
     )
 
 
-def _scope(entries: list[reporting.Entry]) -> dict[str, list[str]]:
-    payloads = [entry for entry in entries if entry["class"] == Class.PAYLOAD]
+def _scope(listed: list[records.FindingRecord]) -> dict[str, list[str]]:
+    payloads = [each for each in listed if each["class"] == FindingClass.PAYLOAD]
     if not payloads:
         supports, limits = [_NOT_FOUND], [_ABSENCE]
-    elif any("key_id" in entry for entry in payloads):
+    elif any("key_id" in each for each in payloads):
         supports, limits = [_AUTHENTIC], [_COPYABLE]
-        if not all("key_id" in entry for entry in payloads):
+        if not all("key_id" in each for each in payloads):
             limits.append(_ONLY_AUTHENTIC)
     else:
         supports, limits = [_FOUND], [_ANYONE]
-    if any(entry["kind"] == "c2pa" for entry in payloads):
+    if any(each["kind"] == "c2pa" for each in payloads):
         limits.append(_C2PA)
-    if any(entry["class"] == Class.ANOMALY for entry in entries):
+    if any(each["class"] == FindingClass.ANOMALY for each in listed):
         limits.append(_ANOMALIES)
     return {"supports": supports, "does_not_support": limits}

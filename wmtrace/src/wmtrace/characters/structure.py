@@ -8,7 +8,7 @@ _SAMPLE = 2048
 _DIRECTIONAL = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def surprises(symbols: str, longest_period: int = _LONGEST_PERIOD) -> int:
+def mispredictions(symbols: str, longest_period: int = _LONGEST_PERIOD) -> int:
     """How many symbols the best short period fails to predict."""
     periods = range(1, max(1, min(longest_period, len(symbols) // 3)) + 1)
     return min(sum(map(ne, symbols, symbols[period:])) for period in periods)
@@ -16,7 +16,7 @@ def surprises(symbols: str, longest_period: int = _LONGEST_PERIOD) -> int:
 
 def repeats(symbols: str) -> bool:
     sample = symbols[:_SAMPLE]
-    return surprises(sample) <= len(sample) // 16
+    return mispredictions(sample) <= len(sample) // 16
 
 
 def is_structured(symbols: str) -> bool:
@@ -26,4 +26,6 @@ def is_structured(symbols: str) -> bool:
     # Filler in front of the data must not hide it.
     sample = symbols.lstrip(symbols[0])[:_SAMPLE] if len(symbols) > _SAMPLE else symbols
     changes = 12 if _DIRECTIONAL.issuperset(sample) else 5
-    return surprises(sample, 1) >= changes and surprises(sample) > max(1, len(sample) // 16)
+    return mispredictions(sample, 1) >= changes and mispredictions(sample) > max(
+        1, len(sample) // 16
+    )

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmtrace.characters import bidi, homoglyphs, runs, spaces
-from wmtrace.characters.findings import Class, Finding, Spans, joined
-from wmtrace.characters.formats import Reader, c2pa, snow
-from wmtrace.characters.formats.base import Keys
-from wmtrace.characters.invisibles import LONGEST_EXPLAINED_RUN, explain
-from wmtrace.characters.passages import Passage, passages
-from wmtrace.characters.repertoire import INVISIBLE, ODD_SPACE, RIGHT_TO_LEFT, Bytes, having
-from wmtrace.characters.uses import Use
+from wmtrace.characters.channels import bidi, homoglyphs, runs, spaces
+from wmtrace.characters.channels.invisibles import LONGEST_EXPLAINED_RUN, explain
+from wmtrace.characters.codecs import RunDecoder, c2pa, snow
+from wmtrace.characters.codecs.base import Secrets
+from wmtrace.characters.findings import Finding, FindingClass, Spans, joined
+from wmtrace.characters.unicode.blocks import Block, blocks
+from wmtrace.characters.unicode.tables import INVISIBLE, ODD_SPACE, RIGHT_TO_LEFT, Bytes, having
+from wmtrace.characters.unicode.uses import Use
 from wmtrace.core.arrays import Ints
 
 
@@ -22,8 +22,8 @@ class Survey:
     """For each legitimate use, where it first occurs and how often."""
 
 
-def survey(text: str, keys: Keys) -> Survey:
-    findings = [*snow.find(text, keys), *c2pa.find_in_markup(text)]
+def survey(text: str, secrets: Secrets) -> Survey:
+    findings = [*snow.find(text, secrets), *c2pa.find_in_markup(text)]
     if text.isascii():
         return Survey(findings, {})
     special: list[tuple[Ints, Bytes]] = []
@@ -31,11 +31,11 @@ def survey(text: str, keys: Keys) -> Survey:
     controls: list[Ints] = []
     words: list[homoglyphs.Words] = []
     odd_spaces: list[spaces.Spaces] = []
-    for passage in passages(text):
-        if passage.present & INVISIBLE:
-            positions, uses, found = explain_passage(passage)
-            is_control = bidi.is_control(passage.codes.take(positions))
-            positions += passage.start
+    for block in blocks(text):
+        if block.present & INVISIBLE:
+            positions, uses, found = explain_block(block)
+            is_control = bidi.is_control(block.codes.take(positions))
+            positions += block.start
             if len(found):
                 unexplained.append(found)
             if is_control.any():
@@ -43,58 +43,58 @@ def survey(text: str, keys: Keys) -> Survey:
             special.append(
                 (positions[uses > 0], uses[uses > 0]) if len(found) else (positions, uses)
             )
-        if passage.present & ODD_SPACE:
-            odd_spaces.append(spaces.odd_spaces(text, passage))
+        if block.present & ODD_SPACE:
+            odd_spaces.append(spaces.odd_spaces(text, block))
             special.append((odd_spaces[-1].positions, odd_spaces[-1].uses))
-        if suspects := homoglyphs.suspect_words(passage):
+        if suspects := homoglyphs.suspect_words(block):
             words.append(suspects)
     if unexplained or controls:
-        findings += _invisible_findings(text, joined(unexplained), controls, keys)
+        findings += _invisible_findings(text, joined(unexplained), controls, secrets)
     if odd_spaces:
         findings += spaces.findings(text, odd_spaces)
-    explained = _tally(special, findings)
+    explained = _count_uses(special, findings)
     if words:
         findings += homoglyphs.findings(text, words)
     return Survey(findings, explained)
 
 
-def _tally(
+def _count_uses(
     special: list[tuple[Ints, Bytes]], findings: list[Finding]
 ) -> dict[Use, tuple[int, int]]:
     """A character that looks legitimate alone is not, once it is part of a finding."""
     edges = (
         np.sort(joined([finding.spans for finding in findings]), axis=None) if findings else None
     )
-    tally: dict[Use, tuple[int, int]] = {}
+    counts: dict[Use, tuple[int, int]] = {}
     for positions, uses in special:
         if edges is not None:
             uses = uses * (edges.searchsorted(positions, side="right") % 2 == 0)
         for use, count in enumerate(np.bincount(uses).tolist()):
             if use and count:
-                first, total = tally.get(Use(use)) or (int(positions[(uses == use).argmax()]), 0)
-                tally[Use(use)] = first, total + count
-    return tally
+                first, total = counts.get(Use(use)) or (int(positions[(uses == use).argmax()]), 0)
+                counts[Use(use)] = first, total + count
+    return counts
 
 
-def explain_passage(passage: Passage) -> tuple[Ints, Bytes, Spans]:
-    """Invisible characters' positions in the passage, their uses, and the text's other runs."""
-    positions = having(passage.traits, INVISIBLE)
-    right_to_left = bool(passage.present & RIGHT_TO_LEFT)
-    uses, found = explain(passage.codes, positions, right_to_left=right_to_left)
+def explain_block(block: Block) -> tuple[Ints, Bytes, Spans]:
+    """Invisible characters' positions in the block, their uses, and the text's other runs."""
+    positions = having(block.traits, INVISIBLE)
+    right_to_left = bool(block.present & RIGHT_TO_LEFT)
+    uses, found = explain(block.codes, positions, right_to_left=right_to_left)
     if len(found):
-        found += passage.start
-        found[-1, 1] += passage.overhang
+        found += block.start
+        found[-1, 1] += block.overhang
     return positions, uses, found
 
 
 def _invisible_findings(
-    text: str, unexplained: Spans, controls: list[Ints], keys: Keys
+    text: str, unexplained: Spans, controls: list[Ints], secrets: Secrets
 ) -> list[Finding]:
-    found, strays = runs.findings(text, unexplained, Reader(keys))
+    found, strays = runs.findings(text, unexplained, RunDecoder(secrets))
     if controls:
         positions = np.concatenate(controls)
         for finding in found:
-            if finding.category is Class.PAYLOAD and finding.whole:
+            if finding.category is FindingClass.PAYLOAD and finding.whole:
                 positions = _outside(positions, finding.spans)
         for finding in bidi.unbalanced(text, positions):
             found.append(finding)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from wmtrace.characters.lookalikes import IDENTICAL
-from wmtrace.characters.repertoire import INVISIBLES, ODD_SPACES
+from wmtrace.characters.unicode.lookalikes import IDENTICAL
+from wmtrace.characters.unicode.tables import INVISIBLES, ODD_SPACES
 from wmtrace.present.text import inert
 
 _BEFORE = 30

@@ -12,7 +12,7 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
-from wmtrace.characters.repertoire import INVISIBLES, ODD_SPACES
+from wmtrace.characters.unicode.tables import INVISIBLES, ODD_SPACES
 from wmtrace.core.arrays import Bools
 from wmtrace.present.text import printable
 

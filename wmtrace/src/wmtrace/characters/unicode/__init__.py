@@ -1,0 +1,1 @@
+"""What Unicode says of each character, and the ordinary uses of those that draw nothing."""
