@@ -196,4 +196,4 @@ def test_the_html_report_is_one_styled_file_with_its_record(page, cli, tmp_path)
         expect(record).to_contain_text(fact)
     expect(record).to_have_css("border-radius", "12px")
     expect(page.locator("script, img, link")).to_have_count(0)
-    assert "would replace" in cli("analyze", "essay.txt", "--html", "essay.txt").stderr
+    assert "would replace it" in cli("analyze", "essay.txt", "--html", "essay.txt").stderr

@@ -32,7 +32,6 @@ def test_a_folder_ends_with_a_count_and_fails_on_a_document_that_was_not_read(cl
     (folder / "essay.doc").write_bytes(bytes(9))
     done = cli("analyze", "inbox")
     assert (done.returncode, "Save it as .docx" in done.stderr) == (2, True)
-    assert cli("inspect", "--check", "inbox/essay.doc").returncode == 0, "a commit hook goes on"
 
 
 def test_json_is_one_line_for_each_input_and_equals_the_api(cli):

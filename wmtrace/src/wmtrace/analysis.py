@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wmtrace import characters
 from wmtrace.core.errors import InputError, KeyringError, UntestableError
-from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle, Grade
+from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle
 from wmtrace.core.secrecy import SecretMask
 from wmtrace.detectors.keyed import Reading, examine_key
 from wmtrace.detectors.significance import Standard
@@ -124,7 +124,7 @@ def check_keys(keyring: Keyring) -> dict[str, str]:
     """Why each key that cannot be tested on this machine cannot, with the remedy."""
     longest = max((key.context_length for key in keyring.statistical().values()), default=0)
     bundles = analyze("a b " * (longest + 1), keyring=keyring)
-    untested = (bundle for bundle in bundles if bundle.verdict["grade"] == Grade.UNTESTED)
+    untested = (bundle for bundle in bundles if bundle.key_untestable)
     return {bundle.detector["key_id"]: bundle.verdict["reason"] for bundle in untested}
 
 

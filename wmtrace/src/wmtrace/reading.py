@@ -21,11 +21,11 @@ _OBSOLETE = (
 
 
 class NotTextError(InputError):
-    """The input is empty or binary. That is no fault in a file that was only found in a folder."""
+    """The input cannot be read as text. It may still hold some."""
 
 
-class UnreadDocumentError(NotTextError):
-    """It holds prose, but in a format that is not read. A folder's result would lack it."""
+class NothingToTestError(NotTextError):
+    """The input is empty, or a keyring. That is no fault in a file found in a folder."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ def read_input(source: str) -> bytes:
 
 def require_content(data: bytes) -> bytes:
     if not data:
-        raise NotTextError("the input is empty. Supply some text.")
+        raise NothingToTestError("the input is empty. Supply some text.")
     return data
 
 
 def refuse_keyring(text: str) -> str:
     if is_keyring(text):
-        raise NotTextError("this is a keyring, whose secrets are never shown. Use --keyring.")
+        raise NothingToTestError("this is a keyring, whose secrets are never shown. Use --keyring.")
     return text
 
 

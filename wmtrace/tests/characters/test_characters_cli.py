@@ -64,7 +64,7 @@ def test_clean_refuses_what_it_cannot_do_safely(cli, tmp_path, tags, data):
     page = "<p>a" + "".join(f"&#{ord(each)};" for each in tags("copy 9"))
     (tmp_path / "a.html").write_text(page)
     for arguments, cause in (
-        (["a.html", "-o", "./a.html"], "overwrite the input"),
+        (["a.html", "-o", "./a.html"], "is an input"),
         (["a.html", "--in-place"], "character references"),
         ([data / "libreoffice.docx"], "not rewritten"),
     ):

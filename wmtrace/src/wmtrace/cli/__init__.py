@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import logging
 import os
 import sys
@@ -23,7 +22,7 @@ from wmtrace.cli import (
     scan,
     serve,
 )
-from wmtrace.cli.output import BAD_INPUT, complain
+from wmtrace.cli.output import BAD_INPUT, complain, tolerant
 from wmtrace.core.errors import WMTraceError
 
 app = typer.Typer(
@@ -59,8 +58,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # We tokenise one text at a time, and handing it to a thread pool only adds delay.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # For terminals that are not UTF-8.
+    sys.stdout = tolerant(sys.stdout)
+    sys.stderr = tolerant(sys.stderr)
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     # Imports create objects by the hundred thousand, and collecting over them finds nothing.
     gc.set_threshold(200_000)

@@ -9,7 +9,8 @@ import typer
 
 import wmtrace
 from wmtrace.cli.options import Alpha, AsJson, KeyringFile, Password, Paths
-from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, progress_bar, report_failure, show
+from wmtrace.cli.outcome import Outcome
+from wmtrace.cli.output import progress_bar, reader_left, show
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle
 from wmtrace.present.records import json_line, record
@@ -41,16 +42,21 @@ def analyze(
         raise InputError("there is nothing to analyse. Name a file, or pipe text in.")
     check_alpha(alpha)
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
-    sources, page = walk(paths or ["-"]), None
+    paths = paths or ["-"]
+    sources = walk(paths)
+    page = None
     if html:
-        from wmtrace.present.page import ReportFile
+        from wmtrace.overwriting import check_output, is_same_file
+        from wmtrace.present.page import REPORT, ReportFile
 
+        check_output(html, paths, REPORT)
         page = ReportFile(html, alpha)
-        sources = [each for each in sources if each.named or not page.is_at(each.name)]
-        if any(page.is_at(name) for name in (*(each.name for each in sources), keyring_file or "")):
-            raise InputError("the report would replace an input. Choose another --html file.")
-    status, tally = 0, Tally(alpha)
+        sources = (source for source in sources if not is_same_file(html, source.name))
+    outcome = Outcome(as_json=as_json)
+    tally = Tally(alpha)
     for source in sources:
+        if reader_left() and not (page or check):
+            break
         try:
             with progress_bar("Loading"):
                 document = source.read()
@@ -58,8 +64,7 @@ def analyze(
                     document, keyring=keyring, alpha=alpha, password=password
                 )
         except InputError as error:
-            report_failure(source.name, error, skipped := source.may_skip(error), as_json)
-            status = status if skipped else BAD_INPUT
+            outcome.add_failure(source, error, skipped=source.may_skip(error))
             tally.unread += 1
             if page:
                 page.add_failure(source.name, str(error))
@@ -74,14 +79,13 @@ def analyze(
             drawn = document.text[:MOST_DRAWN]
             scores = best_key_scores(drawn, bundles, keyring) if token_scores else None
             page.add(Analysed(source.name, shown, bundles, scores))
-        if check and any(bundle.found for bundle in bundles):
-            status = max(status, EVIDENCE_FOUND)
+        outcome.add(bundles)
     summary = tally.sentences()
     if summary and not as_json:
         print(summary)
     if page:
         page.save(summary)
-    raise typer.Exit(status)
+    raise typer.Exit(outcome.exit_code(check=check))
 
 
 def demo(as_json: AsJson = False) -> None:

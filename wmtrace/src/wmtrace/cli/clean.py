@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wmtrace.cli.output import BAD_INPUT, complain, progress_bar, show
-from wmtrace.cli.rewriting import Output, check_input, deliver
+from wmtrace.cli.outcome import Outcome
+from wmtrace.cli.output import progress_bar, show
+from wmtrace.cli.rewriting import Output, check_paths, deliver
 from wmtrace.core.errors import InputError
+from wmtrace.core.files import rewrite
 
 if TYPE_CHECKING:
     from wmtrace.characters import Cleaned
+    from wmtrace.documents import Source
 
 
 def clean(
@@ -31,6 +34,7 @@ def clean(
 ) -> None:
     """Remove hidden payloads and nothing else, and say what was removed."""
     from wmtrace.documents import walk
+    from wmtrace.reading import require_content
     from wmtrace.rewriting import clean_file
 
     paths = paths or ["-"]
@@ -38,21 +42,35 @@ def clean(
         raise InputError("--in-place rewrites named files. Name some, and leave out --output.")
     if not in_place and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise InputError("several files have no one output. Name one, or add --in-place.")
-    check_input(paths[0], output)
-    status = 0
+    check_paths(paths[0], output)
+    outcome = Outcome()
     for source in walk(paths):
         try:
             with progress_bar("Cleaning"):
-                data, cleaned = clean_file(source.data(), source.name, anomalies=anomalies)
-            if cleaned.removed or not in_place:
-                deliver(data, Path(source.name) if in_place else output, source.name)
+                original = source.data() if source.named else require_content(source.data())
+                data, cleaned = clean_file(original, source.name, anomalies=anomalies)
+            if not in_place:
+                deliver(data, output, source.name)
+            elif cleaned.removed:
+                _rewrite(source, data)
         except InputError as error:
-            complain(f"{source.name}: {'skipped: ' if source.may_skip(error) else ''}{error}")
-            status = status if source.may_skip(error) else BAD_INPUT
+            outcome.add_failure(source, error, skipped=source.may_skip(error))
             continue
+        outcome.add()
         if cleaned.removed or source.named:
             _report(source.name, cleaned)
-    raise typer.Exit(status)
+    raise typer.Exit(outcome.exit_code())
+
+
+def _rewrite(source: "Source", data: bytes) -> None:
+    if source.leaves_folder:
+        raise InputError("this links to a marked file outside the folder. Name it to clean it.")
+    try:
+        rewrite(Path(source.name), data)
+    except OSError as error:
+        raise InputError(
+            f"it cannot be rewritten ({error.strerror}). Check its permissions and the free space."
+        ) from None
 
 
 def _report(name: str, cleaned: "Cleaned") -> None:

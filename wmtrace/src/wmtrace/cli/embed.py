@@ -8,7 +8,7 @@ import typer
 import wmtrace
 from wmtrace.cli.options import KeyringFile
 from wmtrace.cli.output import complain, progress_bar
-from wmtrace.cli.rewriting import Output, check_input, deliver
+from wmtrace.cli.rewriting import Output, check_paths, deliver
 from wmtrace.core.errors import InputError
 
 _ZERO_WIDTH = "zero-width"
@@ -41,11 +41,15 @@ def embed(
     if scheme == _ZERO_WIDTH:
         if payload is None and not capacity:
             raise InputError("there is nothing to hide. Give --payload, or ask for --capacity.")
-        check_input(source, output)
+        check_paths(source, output)
         data = _mark(source, None if capacity else payload, keyring_file, key)
     elif path or payload is not None or capacity:
         raise InputError(f"{scheme} writes its own text and has no payload. Use zero-width.")
     else:
+        from wmtrace.overwriting import check_output
+
+        if output:
+            check_output(output)
         data = _toy_text(scheme, keyring_file, key, length, seed)
     deliver(data, None if capacity else output, source)
 

@@ -7,7 +7,8 @@ import typer
 
 import wmtrace
 from wmtrace.cli.options import AsJson, KeyringFile, Password, Paths
-from wmtrace.cli.output import BAD_INPUT, EVIDENCE_FOUND, progress_bar, report_failure, show
+from wmtrace.cli.outcome import Outcome
+from wmtrace.cli.output import progress_bar, show
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle
 from wmtrace.core.secrecy import SecretMask
@@ -31,14 +32,16 @@ def inspect(
 ) -> None:
     """Find and decode marks hidden in characters. A keyring authenticates WMTrace's own."""
     from wmtrace import characters
-    from wmtrace.documents import NotTextError, walk
+    from wmtrace.documents import walk
+    from wmtrace.documents.folders import holds_no_text
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
     secrets = keyring.secrets() if keyring else {}
     mask = keyring.mask if keyring else SecretMask()
-    status = inspected = marked = 0
+    outcome = Outcome(as_json=as_json)
+    inspected = marked = 0
     for source in walk(paths or ["-"]):
         try:
             with progress_bar("Reading"):
@@ -46,12 +49,11 @@ def inspect(
                 bundle = characters.inspect(document.text, secrets=secrets, password=password)
         except InputError as error:
             # A commit hook names every changed file, empty ones and pictures too.
-            in_hook = check and source.name != "-" and isinstance(error, NotTextError)
-            skipped = source.may_skip(error) or in_hook
-            report_failure(source.name, error, skipped, as_json)
-            status = status if skipped else BAD_INPUT
+            in_hook = check and source.name != "-" and holds_no_text(source.name, error)
+            outcome.add_failure(source, error, skipped=in_hook or source.may_skip(error))
             continue
         [bundle] = document.annotate([mask.findings(bundle)])
+        outcome.add([bundle])
         inspected += 1
         marked += bundle.found
         if as_json:
@@ -61,7 +63,7 @@ def inspect(
             _report(source, mask.text(document.text), bundle, brief and not document.limits)
     if not as_json and (inspected > 1 or (check and inspected)):
         print(f"Hidden data in {marked:,} of {inspected:,} inspected.")
-    raise typer.Exit(status or (EVIDENCE_FOUND if check and marked else 0))
+    raise typer.Exit(outcome.exit_code(check=check))
 
 
 def _report(source: "Source", text: str, bundle: EvidenceBundle, brief: bool) -> None:

@@ -1,18 +1,45 @@
 """Where commands write: results to standard output, errors and progress to standard error."""
 
+import io
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from wmtrace.core import progress
-from wmtrace.present.records import error_record, json_line
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from rich.console import RenderableType
 
 EVIDENCE_FOUND = 1
 BAD_INPUT = 2
+
+
+class _PipeOutput(io.FileIO):
+    """Discards what is written once the reader has left, as `head` does."""
+
+    reader_left = False
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            self.reader_left = True
+            return memoryview(data).nbytes
+
+
+def tolerant(stream: TextIO) -> TextIO:
+    """A stream on which neither a closed pipe nor an unwritable character ends the command."""
+    if stream.isatty() and isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+        return stream
+    buffer = io.BufferedWriter(_PipeOutput(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", line_buffering=True)
+
+
+def reader_left() -> bool:
+    return getattr(getattr(sys.stdout.buffer, "raw", None), "reader_left", False)
 
 
 def show(*parts: "RenderableType", stderr: bool = False) -> None:
@@ -30,15 +57,6 @@ def complain(message: str) -> None:
     from wmtrace.present.text import inert
 
     print(f"wmtrace: {inert(message).plain}", file=sys.stderr)
-
-
-def report_failure(source: str, error: Exception, skipped: bool, as_json: bool) -> None:
-    if skipped:
-        complain(f"{source}: skipped, as {str(error).partition('. ')[0]}.")
-        return
-    complain(f"{source}: {error}")
-    if as_json:
-        print(json_line(error_record(source, str(error))), flush=True)
 
 
 @contextmanager

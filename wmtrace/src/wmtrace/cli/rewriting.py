@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wmtrace.core.errors import InputError
-from wmtrace.core.files import write_atomically
+from wmtrace.core.files import rewrite, write_atomically
 
 Output = Annotated[
     Path | None,
@@ -19,11 +19,13 @@ Output = Annotated[
 _PRIVATE = 0o600
 
 
-def check_input(source: str, output: Path | None) -> None:
+def check_paths(source: str, output: Path | None) -> None:
+    from wmtrace.overwriting import check_output
+
     if source == "-" and sys.stdin.isatty():
         raise InputError("there is no text. Name a file, or pipe text in.")
-    if output and output.exists() and os.path.exists(source) and output.samefile(source):
-        raise InputError("the output would overwrite the input. Choose another file.")
+    if output:
+        check_output(output, [source])
 
 
 def deliver(data: bytes, output: Path | None, source: str) -> None:
@@ -31,11 +33,8 @@ def deliver(data: bytes, output: Path | None, source: str) -> None:
     if output is None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-    elif output.exists() and not output.is_file():
-        output.write_bytes(data)
-    elif not output.parent.is_dir():
-        raise InputError(f"there is no folder {output.parent}. Create it, or write elsewhere.")
+    elif output.is_file():
+        rewrite(output, data)
     else:
-        models = (path for path in (output, source) if os.path.isfile(path))
-        mode = next((stat.S_IMODE(os.stat(path).st_mode) for path in models), _PRIVATE)
+        mode = stat.S_IMODE(os.stat(source).st_mode) if os.path.isfile(source) else _PRIVATE
         write_atomically(output, data, mode=mode)

@@ -16,8 +16,12 @@ def _check_plot(path: Path | None) -> Path | None:
     """Before the work, so that a long study is not lost to a mistyped name."""
     if path is not None:
         require_extra("plot")
-        if path.suffix.lower() not in (".png", ".svg", ".pdf") or not path.parent.is_dir():
+        from wmtrace.overwriting import check_output
+        from wmtrace.present.plots import PLOT
+
+        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError("--plot needs a .png, .svg or .pdf file in a folder that exists.")
+        check_output(path, kind=PLOT)
     return path
 
 

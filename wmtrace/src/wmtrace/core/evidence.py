@@ -60,6 +60,11 @@ class EvidenceBundle:
     def abstained(self) -> bool:
         return self.verdict["decision"] == Decision.ABSTAIN
 
+    @property
+    def key_untestable(self) -> bool:
+        """It abstained for a fault of the key or its set-up, which no other text would mend."""
+        return self.verdict.get("cause") == "key"
+
     def to_dict(self) -> dict[str, Any]:
         """The five fields as plain JSON values."""
         return {

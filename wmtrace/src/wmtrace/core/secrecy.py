@@ -8,6 +8,7 @@ from wmtrace.core.evidence import EvidenceBundle
 
 Secret = int | str | tuple[int, ...]
 
+MAX_KEYRING_BYTES = 16 * 2**20
 SECRET_FIELDS = ("key", "key_b", "keys", "hash_key", "hashing_key")
 
 _MASK = "█"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
@@ -36,6 +36,12 @@ def _same_range(start: int, stop: int) -> tuple[int, int]:
     return start, stop
 
 
+class _Abstention(NamedTuple):
+    grade: Grade
+    cause: Literal["key", "text"]
+    reason: str
+
+
 class _Finding(NamedTuple):
     test: Test
     """The test that the bundle reports."""
@@ -54,14 +60,13 @@ def examine_key(
         first, *others = (_examine(reading, standard) for reading in readings)
     except UntestableError as obstacle:
         nothing = _Finding(Test(), Test(), 1, _details("as given", 0, 0))
-        return _bundle(key_id, standard, nothing, Grade.UNTESTED, str(obstacle))
+        return _bundle(key_id, standard, nothing, _Abstention(Grade.UNTESTED, "key", str(obstacle)))
     rivals = [
         other for other in others if standard.is_met_by(other.test) or not first.whole.usable_tokens
     ]
     best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
     best.details["engine"] = first.details["engine"]
-    grade, reason = _grade(standard, best, len(readings[0].tokens))
-    return _bundle(key_id, standard, best, grade, reason)
+    return _bundle(key_id, standard, best, _abstention(standard, best, len(readings[0].tokens)))
 
 
 def _examine(reading: Reading, standard: Standard) -> _Finding:
@@ -96,27 +101,29 @@ def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
     return {"basis": "whole text", "variant": variant, "engine": engine, "spans": []}
 
 
-def _grade(standard: Standard, finding: _Finding, tokens: int) -> tuple[Grade, str | None]:
+def _abstention(standard: Standard, finding: _Finding, tokens: int) -> _Abstention | None:
     key, usable = standard.key, finding.whole.usable_tokens
     if standard.is_met_by(finding.test):
-        return Grade.KEYED, None
+        return None
     if not usable:
-        return Grade.UNTESTED, (
+        reason = (
             f"the text has {tokens} tokens that this scheme can read, and a test needs more "
             f"than {key.context_length}. Supply more text."
         )
+        return _Abstention(Grade.UNTESTED, "text", reason)
     if key.doubt:
-        return Grade.UNTESTED, key.doubt
+        return _Abstention(Grade.UNTESTED, "key", key.doubt)
     if not standard.is_met_by(standard.test(usable * key.null.best_score, usable, finding.price)):
-        return Grade.TOO_SHORT, (
+        reason = (
             f"the text is too short: even a perfect mark on its {usable} usable tokens could "
             "be chance. Supply more text."
         )
-    return Grade.KEYED, None
+        return _Abstention(Grade.TOO_SHORT, "text", reason)
+    return None
 
 
 def _bundle(
-    key_id: str, standard: Standard, finding: _Finding, grade: Grade, reason: str | None
+    key_id: str, standard: Standard, finding: _Finding, abstention: _Abstention | None
 ) -> EvidenceBundle:
     key, test = standard.key, finding.test
     result: dict[str, Any] = {
@@ -132,10 +139,15 @@ def _bundle(
     if key.counts_green_tokens:
         result["green_tokens"] = int(test.total)
     decision = Decision.EVIDENCE if standard.is_met_by(test) else Decision.NO_EVIDENCE
-    verdict = {"grade": grade.value, "decision": decision.value, "alpha": standard.alpha}
-    if reason:
+    verdict = {"grade": Grade.KEYED.value, "decision": decision.value, "alpha": standard.alpha}
+    if abstention:
         decision = Decision.ABSTAIN
-        verdict |= {"decision": decision.value, "reason": reason}
+        verdict |= {
+            "grade": abstention.grade.value,
+            "decision": decision.value,
+            "reason": abstention.reason,
+            "cause": abstention.cause,
+        }
     return EvidenceBundle(
         Namespace.WATERMARK,
         {"name": key.dialect, "key_id": key_id, "published_key": key.published},

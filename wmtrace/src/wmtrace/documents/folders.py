@@ -1,25 +1,43 @@
 """The inputs that a command's paths stand for."""
 
+import mimetypes
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from wmtrace.core.errors import InputError
 from wmtrace.documents.document import Document
 from wmtrace.documents.formats import parse_document
-from wmtrace.reading import NotTextError, UnreadDocumentError, read_input
+from wmtrace.reading import NothingToTestError, NotTextError, read_input
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _WORD_LOCK_FILE = "~$"
+_MEDIA = ("image/", "audio/", "video/", "font/")
+_MACHINE_FILES = (
+    *(".pyc", ".pyd", ".o", ".a", ".so", ".dll", ".dylib", ".exe", ".class", ".wasm"),
+    *(".ttf", ".otf", ".woff", ".woff2", ".webp", ".ds_store", "thumbs.db"),
+)
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     """A path, or "-" for standard input."""
-    named: bool = True
-    """False for a file that was found in a folder."""
+    folder: str | None = None
+    """The named folder in which it was found."""
     problem: str | None = None
+
+    @property
+    def named(self) -> bool:
+        return self.folder is None
+
+    @property
+    def leaves_folder(self) -> bool:
+        """Whether it is a link to a place outside the folder in which it was found."""
+        if self.folder is None:
+            return False
+        return not Path(os.path.realpath(self.name)).is_relative_to(os.path.realpath(self.folder))
 
     def data(self) -> bytes:
         if self.problem:
@@ -31,10 +49,16 @@ class Source:
 
     def may_skip(self, error: InputError) -> bool:
         """Folders hold pictures and empty files. Anything else that cannot be read is a failure."""
-        holds_no_prose = isinstance(error, NotTextError) and not isinstance(
-            error, UnreadDocumentError
-        )
-        return holds_no_prose and not self.named
+        return not self.named and holds_no_text(self.name, error)
+
+
+def holds_no_text(name: str, error: InputError) -> bool:
+    """Whether a file that failed with `error` is known to have nothing to test."""
+    if isinstance(error, NothingToTestError):
+        return True
+    media_type = mimetypes.guess_type(name)[0] or ""
+    is_machine_file = name.lower().endswith(_MACHINE_FILES)
+    return isinstance(error, NotTextError) and (media_type.startswith(_MEDIA) or is_machine_file)
 
 
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:
@@ -52,11 +76,15 @@ def _files_under(folder: str) -> Iterator[Source]:
     errors: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(set(folders) - _VERSION_CONTROL)
+        for name in folders:
+            path = os.path.join(parent, name)
+            if Source(path, folder).leaves_folder:
+                yield Source(path, folder, "this links to another folder. Name it to include it.")
         for name in sorted(files):
             path = os.path.join(parent, name)
             # Reading a pipe would never end.
             if os.path.isfile(path) and not name.startswith(_WORD_LOCK_FILE):
-                yield Source(path, named=False)
+                yield Source(path, folder)
     for error in errors:
         problem = f"the folder cannot be read ({error.strerror}). Check its permissions."
-        yield Source(str(error.filename), named=False, problem=problem)
+        yield Source(str(error.filename), folder, problem)

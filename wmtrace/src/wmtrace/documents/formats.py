@@ -9,8 +9,8 @@ from pathlib import PurePath
 from wmtrace.core.errors import InputError
 from wmtrace.documents.document import Document, Extract
 from wmtrace.reading import (
+    NothingToTestError,
     NotTextError,
-    UnreadDocumentError,
     check_size,
     decode,
     read_bytes,
@@ -59,13 +59,13 @@ def parse_document(data: bytes, name: str) -> Document:
         if suffix not in _UNREAD:
             raise
         message = f"WMTrace does not read {suffix} files. Save it as {_UNREAD[suffix]} or as text."
-        raise UnreadDocumentError(message) from None
+        raise NotTextError(message) from None
     if suffix in (".json", ".jsonl", ".ndjson"):
         found.limits.append(_ESCAPES_UNREAD)
     names, texts = zip(*found.parts or [("", "")], strict=True)
     text = refuse_keyring("".join(texts))
     if not text or (kind != "text" and text.isspace() and "\t" not in text):
-        raise NotTextError("the document is empty. Supply one with some text in it.")
+        raise NothingToTestError("the document is empty. Supply one with some text in it.")
     starts = [0, *accumulate(map(len, texts[:-1]))]
     limits = tuple(dict.fromkeys(found.limits))
     return Document(text, kind, sha256(data).hexdigest(), limits, starts, names)

@@ -11,9 +11,9 @@ import tomli_w
 
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.core.files import write_atomically
+from wmtrace.core.secrecy import MAX_KEYRING_BYTES
 from wmtrace.keyring.loading import (
     FORMAT_VERSION,
-    MAX_KEYRING_BYTES,
     Keyring,
     dialect_class,
     parse_tables,

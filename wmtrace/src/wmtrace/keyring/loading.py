@@ -13,14 +13,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from wmtrace.core.errors import InputError, KeyringError
-from wmtrace.core.secrecy import SecretMask
+from wmtrace.core.secrecy import MAX_KEYRING_BYTES, SecretMask
 from wmtrace.dialects import DIALECTS, key_class
 from wmtrace.dialects.base import Entry, Key
 from wmtrace.dialects.zero_width import ZeroWidthKey
 from wmtrace.reading import read_text
 
 FORMAT_VERSION = 1
-MAX_KEYRING_BYTES = 16 * 2**20
 
 _DEVICE_REMEDY = (
     'Add device = "cpu" or "cuda": where the text was generated. Their random numbers differ, '

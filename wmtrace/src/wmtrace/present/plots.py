@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from wmtrace.core.files import write_atomically
+from wmtrace.overwriting import OutputKind
 
 Study = Mapping[str, Any]
 
@@ -21,9 +22,20 @@ _STYLES = [
 ]
 
 
+_CREATOR = "WMTrace plot"
+_LARGEST_PLOT_BYTES = 16 * 2**20
+
+
+def _is_plot(path: Path) -> bool:
+    return path.stat().st_size < _LARGEST_PLOT_BYTES and _CREATOR.encode() in path.read_bytes()
+
+
+PLOT = OutputKind("plot", _is_plot)
+
+
 def save(figure: Figure, path: Path) -> None:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=130)
+    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=130, metadata={"Creator": _CREATOR})
     write_atomically(path, buffer.getvalue(), mode=0o644)
 
 

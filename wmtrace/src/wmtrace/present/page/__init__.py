@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import wmtrace
-from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle, Namespace
 from wmtrace.core.files import write_atomically
+from wmtrace.overwriting import OutputKind
 from wmtrace.present import sentences
 from wmtrace.present.page.drawing import MOST_DRAWN, draw_text
 from wmtrace.present.text import printable
@@ -47,19 +47,22 @@ def templates(folder: Path) -> Environment:
 _TEMPLATES = templates(Path(__file__).parent)
 
 
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return b"<title>WMTrace report</title>" in stream.read(1024)
+
+
+REPORT = OutputKind("report", _is_report)
+
+
 class ReportFile:
     """One self-contained file for several inputs, with an index if there is more than one."""
 
     def __init__(self, path: Path, alpha: float) -> None:
-        if not path.parent.is_dir() or path.is_dir():
-            raise InputError(f"{path} cannot be written. Name a file in a folder that exists.")
         self._path = path
         self._alpha = alpha
         self._fragments: list[str] = []
         self._index: list[dict[str, Any]] = []
-
-    def is_at(self, path: str | Path) -> bool:
-        return Path(path).resolve() == self._path.resolve()
 
     def add(self, analysed: Analysed) -> None:
         self._fragments.append(report_fragment(analysed, self._alpha))
