@@ -3,10 +3,11 @@ import http.client
 import json
 import signal
 import tempfile
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
 from contextlib import closing
+from operator import attrgetter
 
+import psutil
 import pytest
 
 import wmtrace
@@ -16,7 +17,7 @@ pytest.importorskip("fastapi")
 
 from fastapi.testclient import TestClient
 
-from wmtrace.web import jobs
+from wmtrace.web import intake, jobs
 from wmtrace.web.app import create_app
 from wmtrace.web.guard import RateLimiter
 from wmtrace.web.lanes import Lanes
@@ -239,27 +240,73 @@ def test_a_failure_is_structured_and_logs_no_text(client, monkeypatch, caplog):
     assert "confidential" not in caplog.text + response.text
 
 
-def test_small_jobs_finish_while_a_large_one_is_running(monkeypatch):
-    monkeypatch.setattr(
-        "wmtrace.web.lanes.worker_pool",
-        lambda count, prepare: ThreadPoolExecutor(count, initializer=prepare),
-    )
-    monkeypatch.setattr("os.nice", lambda amount: 0)
-    lanes, release = Lanes(Settings()), threading.Event()
+class Endless:
+    """A job that keeps its process busy from the moment that it is unpickled."""
+
+    def __reduce__(self):
+        return time.sleep, (3600,)
+
+
+def test_small_jobs_pass_large_ones_and_dropped_jobs_free_their_processes():
+    lanes = Lanes(Settings())
 
     async def race():
-        large = [
-            asyncio.create_task(lanes.run(lambda _: release.wait(60), small=False))
-            for _ in range(4)
-        ]
+        large = [asyncio.create_task(lanes.run(Endless(), small=False)) for _ in range(40)]
         await asyncio.sleep(0)
-        small = await lanes.run(lambda _: "small", small=True)
-        still_running = not any(task.done() for task in large)
-        release.set()
-        return small, still_running, await asyncio.gather(*large)
+        assert await lanes.run(lambda _: "small", small=True) == "small"
+        assert not any(task.done() for task in large)
+        for task in large:
+            task.cancel()
+        return await asyncio.wait_for(lanes.run(attrgetter("host"), small=False), 120)
 
-    assert asyncio.run(race()) == ("small", True, [True] * 4)
+    assert asyncio.run(race()) == "127.0.0.1"
     lanes.close()
+
+
+def begin_upload(address, body, *, held_back):
+    connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=60)
+    connection.putrequest("POST", "/api/analyze")
+    connection.putheader("Content-Type", "application/json")
+    connection.putheader("Content-Length", str(len(body)))
+    connection.endheaders(body[: len(body) - held_back])
+    return connection
+
+
+@pytest.mark.parametrize("held_back", [1, 0], ids=["unfinished", "unanswered"])
+def test_departed_clients_leave_no_memory_or_work_behind(serve, held_back):
+    address, process = serve()
+    server = psutil.Process(process.pid)
+    before = server.memory_info().rss
+    body = json.dumps({"text": "word " * 2**21}).encode()
+    for _ in range(70):
+        begin_upload(address, body, held_back=held_back).close()
+    large = json.dumps({"text": "word " * 5000}).encode()
+    with closing(begin_upload(address, large, held_back=0)) as connection:
+        assert connection.getresponse().status == 200
+    assert server.memory_info().rss - before < 70 * len(body) / 3
+    with closing(begin_upload(address, body, held_back=1)):
+        process.send_signal(signal.SIGINT)
+        process.wait(intake.STALL_SECONDS - 5)
+    assert "Traceback" not in process.stdout.read()
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "status"), [("STALL_SECONDS", 0.01, 408), ("MOST_HELD_BYTES", 2**18, 503)]
+)
+def test_an_upload_that_stalls_or_finds_no_room_is_refused(monkeypatch, limit, value, status):
+    monkeypatch.setattr(intake, limit, value)
+    chunks, sent = [b" " * 2**18] * 2, []
+
+    async def receive():
+        if not chunks:
+            await asyncio.Event().wait()
+        return {"type": "http.request", "body": chunks.pop(), "more_body": True}
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(intake.Intake(None, Settings())({"type": "http", "method": "POST"}, receive, send))
+    assert sent[0]["status"] == status
 
 
 def test_the_real_server_refuses_oversized_bodies_unread_and_logs_nothing(serve, cli):

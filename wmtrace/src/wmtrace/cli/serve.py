@@ -40,4 +40,13 @@ def serve(
     from wmtrace.web.settings import Settings
 
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
-    run(Settings(keyring, alpha, host, token, public, tuple(allowed_hosts or ()), rate_limit), port)
+    settings = Settings(
+        keyring=keyring,
+        alpha=alpha,
+        host=host,
+        token=token,
+        public=public,
+        allowed_hosts=tuple(allowed_hosts or ()),
+        requests_per_minute=rate_limit,
+    )
+    run(settings, port)

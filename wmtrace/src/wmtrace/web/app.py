@@ -15,6 +15,7 @@ from wmtrace.present.page import STYLESHEET, templates
 from wmtrace.web.api import api_routes
 from wmtrace.web.errors import handle_errors
 from wmtrace.web.guard import Guard
+from wmtrace.web.intake import Intake
 from wmtrace.web.lanes import Lanes
 from wmtrace.web.settings import Settings
 
@@ -37,6 +38,7 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN.
         redoc_url=None,
     )
+    app.add_middleware(Intake, settings=settings)
     app.add_middleware(Guard, settings=settings)
     handle_errors(app)
     app.include_router(api_routes(settings, lanes))

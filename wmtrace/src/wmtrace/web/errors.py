@@ -1,5 +1,7 @@
 """One shape for every error. None quotes the request, which may hold the user's text."""
 
+import logging
+import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -11,12 +13,15 @@ from starlette.exceptions import HTTPException
 
 from wmtrace.core.errors import WMTraceError
 
+FAILED = "WMTrace failed on this input. Please report it."
+
 _CODES = {
     400: "bad_request",
     401: "unauthorized",
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "timeout",
     413: "too_large",
     422: "invalid_input",
     429: "rate_limited",
@@ -38,6 +43,12 @@ def error_response(
 ) -> JSONResponse:
     problem = Problem(code=_CODES.get(status, "internal"), message=message)
     return JSONResponse(ErrorBody(error=problem).model_dump(), status, headers)
+
+
+def log_failure(error: Exception) -> None:
+    """An exception's message can quote the text, so only its type and place are logged."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("wmtrace").error("%s in\n%s", type(error).__name__, place)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -1,19 +1,17 @@
 """What every request must pass before its body is read."""
 
+import asyncio
 import hmac
 import ipaddress
-import logging
 import math
 import time
-import traceback
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wmtrace.web.errors import error_response
+from wmtrace.web.errors import FAILED, error_response, log_failure
 from wmtrace.web.settings import Settings
 
 _SECURITY_HEADERS = {
@@ -29,26 +27,15 @@ _MOST_CLIENTS = 100_000
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+        self._app = app
+        self._settings = settings
         self._limiter = RateLimiter(settings.rate)
-        self._too_large = (
-            f"The request is over the limit of {settings.max_body_bytes // 2**20} MiB. "
-            "Split the text, or use the wmtrace command."
-        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        received, started = 0, False
-
-        async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > self._settings.max_body_bytes:  # A chunked body declares no length.
-                raise HTTPException(413, self._too_large, {"connection": "close"})
-            return message
+        started = False
 
         async def send_secured(message: Message) -> None:
             nonlocal started
@@ -58,14 +45,15 @@ class Guard:
             await send(message)
 
         try:
-            await (self._refusal(scope) or self._app)(scope, receive_within_limit, send_secured)
+            await (self._refusal(scope) or self._app)(scope, receive, send_secured)
+            return
+        except asyncio.CancelledError:
+            failure = error_response(503, "The server is stopping. Try again when it is back.")
         except Exception as error:
-            # An exception's message can quote the text. Its type and place cannot.
-            place = "".join(traceback.format_tb(error.__traceback__))
-            logging.getLogger("wmtrace").error("%s in\n%s", type(error).__name__, place)
-            if not started:
-                failure = error_response(500, "WMTrace failed on this input. Please report it.")
-                await failure(scope, receive, send_secured)
+            log_failure(error)
+            failure = error_response(500, FAILED)
+        if not started:
+            await failure(scope, receive, send_secured)
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers, settings = Headers(scope=scope), self._settings
@@ -86,7 +74,7 @@ class Guard:
             return error_response(401, message, {"www-authenticate": "Bearer"})
         declared = headers.get("content-length", "0")
         if not declared.isdecimal() or int(declared[:20]) > settings.max_body_bytes:
-            return error_response(413, self._too_large)
+            return error_response(413, settings.too_large)
         return None
 
 

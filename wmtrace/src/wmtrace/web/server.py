@@ -1,5 +1,6 @@
 """Running the app under Uvicorn."""
 
+import gc
 import socket
 import sys
 
@@ -35,7 +36,9 @@ def run(settings: Settings, port: int) -> None:
         access_log=False,
         server_header=False,
         ws="none",
+        timeout_graceful_shutdown=2,
         # Only a named proxy may say who its clients are, or anyone could dodge the rate limit.
         proxy_headers=bool(settings.allowed_hosts),
     )
+    gc.freeze()  # What is loaded by now stays, so collections need not walk through it.
     uvicorn.Server(config).run([listener])

@@ -44,6 +44,13 @@ class Settings:
         return 2**20 if self.public else 32 * 2**20
 
     @property
+    def too_large(self) -> str:
+        return (
+            f"The request is over the limit of {self.max_body_bytes // 2**20} MiB. "
+            "Split the text, or use the wmtrace command."
+        )
+
+    @property
     def max_characters(self) -> int:
         """A small compressed upload can hold far more text than its size."""
         return self.max_body_bytes
