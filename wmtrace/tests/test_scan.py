@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import re
 import resource
 import shutil
 import signal
@@ -100,6 +101,43 @@ def test_tables_as_people_save_them_give_the_same_texts(name, tmp_path):
     assert [row.content for row in read_rows([tmp_path / name], "text")] == TEXTS
 
 
+def cells(path, content):
+    """Each row's text, or None for its error."""
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    rows = read_rows([path], "text")
+    return [row.content if isinstance(row.content, str) else None for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('text\none\n"two\nthree\nfour\n', ["one", '"two', "three", "four"]),
+        ('text\n"Hello," she said.\n"a\nb"\n', ['"Hello," she said.', "a\nb"]),
+        ('id,text\n1,"one\n2,two\n3,"three\nlines"\n4,four', [None, "two", "three\nlines", "four"]),
+        ('id\ttext\n1\t"one\n2\ttwo\n3\ta 5" nail\n4\tend\n', ['"one', "two", 'a 5" nail', "end"]),
+        ('id\ttext\n1\t"one\n2\ttwo\n3\tnail, 5"\n', ['"one', "two", 'nail, 5"']),
+        ('id\ttext\n1\t"one\n\tindented"\n2\t"a\nb"\n', ["one\n\tindented", "a\nb"]),
+    ],
+)
+def test_a_misplaced_quote_costs_no_other_row(tmp_path, content, expected):
+    assert cells(tmp_path / "a.csv", content) == expected
+
+
+def test_an_unclosed_quote_is_named_by_its_line(tmp_path):
+    (tmp_path / "a.csv").write_text('id,text\n1,"two\nlines"\n2,"open\n3,plain\n')
+    _, broken, last = read_rows([tmp_path / "a.csv"], "text")
+    assert "line 4" in str(broken.content)
+    assert last.source.endswith("a.csv:4")
+
+
+def test_a_file_has_one_encoding(tmp_path):
+    texts = ["Привет, как дела?", "Это текст на русском языке", "Да", "Хорошо, спасибо большое"]
+    table = "id;text\n" + "0;ASCII\n" * 5000 + "".join(f"1;{text}\n" for text in texts)
+    assert cells(tmp_path / "a.csv", table.encode("cp1251"))[5000:] == texts
+    damaged = table.encode() + b"2;caf\xe9\n3;end\n"
+    assert cells(tmp_path / "a.csv", damaged)[5000:] == [*texts, None, "end"]
+
+
 def test_each_line_is_what_analyze_prints_and_bad_rows_stop_nothing(tmp_path, cli, keyring_file):
     folder = tmp_path / "inbox"
     folder.mkdir()
@@ -132,7 +170,8 @@ def test_each_line_is_what_analyze_prints_and_bad_rows_stop_nothing(tmp_path, cl
     }
     assert {source for source, each in by_source.items() if "error" in each} == set(causes)
     assert all(cause in by_source[source]["error"] for source, cause in causes.items())
-    assert done.returncode == 0
+    assert done.returncode == 2
+    assert "6 of 13 documents could not be read" in done.stderr
     assert done.stdout.startswith("2 of 3 tested documents match a key; chance alone")
     assert cli("scan", "inbox", *options, "--output", "inbox/out.jsonl").stdout == done.stdout
 
@@ -222,19 +261,76 @@ def test_a_scan_that_an_earlier_release_began_is_finished(tmp_path, monkeypatch)
     assert ("4 of 4 documents scanned", 4, 4) in reports
 
 
-def test_an_existing_file_is_replaced_only_on_request(tmp_path):
+def test_pictures_and_empty_files_are_skipped_but_an_unread_document_fails(tmp_path, cli):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/photo.png").write_bytes(bytes(range(256)))
+    (tmp_path / "in/empty.txt").touch()
+    assert cli("scan", "in", "--output", "nothing.jsonl").returncode == 2
+    (tmp_path / "in/essay.txt").write_text(MARKED)
+    done = cli("scan", "in", "--output", "all.jsonl", "--json")
+    assert (done.returncode, json.loads(done.stdout)["skipped"]) == (0, 2)
+    (tmp_path / "in/letter.wpd").write_bytes(bytes(range(256)))
+    done = cli("scan", "in", "--output", "some.jsonl")
+    assert done.returncode == 2
+    assert "letter.wpd" in done.stderr
+
+
+def test_no_secret_or_keyring_reaches_an_output(tmp_path, cli, keyring_file, prose):
+    other = "7f3a9c1e5b2d48f6"
+    keyring = keyring_file(toy=TOY)
+    for name in ("keys.toml.bak", "keys.csv"):
+        (tmp_path / name).write_text(f'keys.old = {{dialect = "kgw-toy", key = "{other}"}}\n')
+    (tmp_path / "headless.csv").write_text(f"{TOY['key']},2\n")
+    (tmp_path / "rows.jsonl").write_text(json_lines([wmtrace.embed(prose, TOY["key"])]))
+    done = cli("scan", ".", "--keyring", keyring, "--output", "out.jsonl")
+    shown = "".join([done.stdout, done.stderr, *map(Path.read_text, tmp_path.glob("out.*"))])
+    assert TOY["key"][:7] not in shown
+    assert other[:7] not in shown
+    skipped = {each["source"] for each in records(tmp_path / "out.jsonl") if each.get("skipped")}
+    assert skipped == {"keys.toml", "keys.toml.bak", "keys.csv"}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.csv.scan", "out.csv.partial", "out.csv.lock"])
+def test_a_file_that_is_not_a_scan_is_never_replaced(tmp_path, name):
     (tmp_path / "a.txt").write_text(MARKED)
-    output = tmp_path / "out.jsonl"
-    output.write_text("precious")
+    (tmp_path / name).write_text("id,text\n1,precious\n")
+    for inputs in ([tmp_path / "a.txt"], [tmp_path], [tmp_path / name]):
+        with pytest.raises(wmtrace.WMTraceError, match=re.escape(name)):
+            wmtrace.scan(inputs, tmp_path / "out.csv", restart=True)
+    assert (tmp_path / name).read_text() == "id,text\n1,precious\n"
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+def test_an_earlier_scan_is_replaced_only_on_request(tmp_path, suffix):
+    (tmp_path / "a.txt").write_text(MARKED)
+    output = tmp_path / f"out{suffix}"
+    wmtrace.scan([tmp_path], output)
+    (tmp_path / "b.txt").write_text(MARKED)
     with pytest.raises(wmtrace.WMTraceError, match="--restart"):
-        wmtrace.scan([tmp_path / "a.txt"], output)
-    with pytest.raises(wmtrace.WMTraceError, match="also an input"):
+        wmtrace.scan([tmp_path], output)
+    with pytest.raises(wmtrace.WMTraceError, match="input"):
         wmtrace.scan([output], output, restart=True)
-    assert output.read_text() == "precious"
-    assert wmtrace.scan([tmp_path / "a.txt"], output, restart=True)["documents"] == 1
+    assert wmtrace.scan([tmp_path], output, restart=True)["documents"] == 2
 
 
-def test_an_untestable_key_stops_the_scan_before_it_starts(tmp_path):
+def test_a_scan_does_not_resume_over_other_rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("data") / "scan-v1", tmp_path / "s"))
+    partial = Path("out.jsonl.partial")
+    partial.write_bytes(partial.read_bytes().splitlines(keepends=True)[1])
+    with pytest.raises(wmtrace.WMTraceError, match="other rows"):
+        wmtrace.scan(["texts.jsonl"], "out.jsonl")
+
+
+def test_an_untestable_key_fails_the_scan_after_the_others_are_tested(tmp_path, cli, keyring_file):
+    (tmp_path / "a.txt").write_text(MARKED)
+    keyring = keyring_file(toy=TOY, lost={"dialect": "vllm-gumbel", "key": 1})
+    done = cli("scan", "a.txt", "--keyring", keyring, "--output", "out.csv", "--json")
+    summary = json.loads(done.stdout)
+    assert (done.returncode, summary["hits"], list(summary["untested_keys"])) == (2, 1, ["lost"])
+    assert "'lost' was not tested" in done.stderr
+
+
+def test_a_scan_that_could_test_no_key_does_not_start(tmp_path):
     (tmp_path / "a.txt").write_text(MARKED)
     keyring = wmtrace.Keyring({"k": {"dialect": "vllm-gumbel", "key": 1}})
     with pytest.raises(wmtrace.WMTraceError, match="cannot be tested"):

@@ -31,7 +31,7 @@ def scan(
 ) -> None:
     """Analyse a corpus on all cores. After an interruption, the same command resumes."""
     from wmtrace.analysis import NO_PRODUCTION_KEY
-    from wmtrace.present.corpus import scan_report
+    from wmtrace.present.corpus import scan_gaps, scan_report
 
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
     with progress_bar("Loading"):
@@ -50,6 +50,7 @@ def scan(
         print(json_line({"schema_version": SCHEMA_VERSION, **summary}))
     else:
         show(*scan_report(summary, str(output)), *([] if keyring else [NO_PRODUCTION_KEY]))
-    if summary["errors"] == summary["documents"]:
-        complain(f"no document could be read. {' '.join(summary['first_errors'][:1])}")
-        raise typer.Exit(BAD_INPUT)
+    gaps = scan_gaps(summary)
+    for gap in gaps:
+        complain(gap)
+    raise typer.Exit(BAD_INPUT if gaps else 0)

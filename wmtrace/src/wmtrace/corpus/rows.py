@@ -32,7 +32,8 @@ def corpus_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """Each file once, with folders walked."""
     files: dict[str, Path] = {}
     for source in walk(paths):
-        if source.problem or not os.path.isfile(source.name):
+        # A subfolder that cannot be listed is kept, and becomes a row with an error.
+        if source.named and (source.problem or not os.path.isfile(source.name)):
             problem = source.problem or "there is no such file or folder. Check the path."
             raise InputError(f"{source.name}: {problem}")
         files.setdefault(os.path.abspath(source.name), Path(source.name))

@@ -1,22 +1,37 @@
 """A scan's summary in the terminal."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
 from wmtrace.present.text import inert, plain_table
 
+if TYPE_CHECKING:
+    from wmtrace.scanning import ScanSummary
 
-def scan_report(summary: Mapping[str, Any], output: str) -> list[RenderableType]:
-    fdr, chance = summary["fdr"], summary["expected_by_chance"]
+
+def scan_gaps(summary: "ScanSummary") -> list[str]:
+    """What the scan left untested. Nothing if it was complete."""
+    gaps = [f"key {name!r} was not tested: {why}" for name, why in summary["untested_keys"].items()]
+    if unread := summary["errors"] - summary["skipped"]:
+        gaps.append(f"{unread:,} of {summary['documents']:,} documents could not be read.")
+        gaps += summary["first_errors"]
+    elif summary["skipped"] == summary["documents"]:
+        gaps.append("no file holds any text to test. Check the paths.")
+    return gaps
+
+
+def scan_report(summary: "ScanSummary", output: str) -> list[RenderableType]:
+    fdr = summary["fdr"]
+    chance = summary["expected_by_chance"]
     opening = (
         f"{summary['hits']:,} of {summary['tested']:,} tested documents match a key; chance "
         f"alone would give up to {chance:{',.0f' if chance >= 10 else '.2g'}} on average."
     )
     rows = {
         "Read": summary["documents"] - summary["errors"],
-        "Not read (errors)": summary["errors"],
+        "Not read (errors)": summary["errors"] - summary["skipped"],
+        "Skipped, as they hold no text": summary["skipped"],
         "Read, but too short to test": summary["documents"] - summary["errors"] - summary["tested"],
         **{f'Matching key "{name}"': hits for name, hits in summary["hits_by_key"].items()},
         "With a hidden-character payload": summary["hidden_payloads"],
@@ -28,7 +43,6 @@ def scan_report(summary: Mapping[str, Any], output: str) -> list[RenderableType]
         f"At a false-discovery rate of {100 * fdr['level']:g}%, {fdr['discoveries']:,} documents "
         f"are discoveries: those with an adjusted p-value of at most {fdr['threshold']:.3g}.",
         "A match does not show who wrote a text, and no match does not show that a person did.",
-        *(f"Error in {error}" for error in summary["first_errors"]),
         f"Each document's result is in {output}.",
     ]
     return [inert(opening, "bold"), "", table, "", *map(inert, notes)]

@@ -10,19 +10,19 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-from wmtrace.analysis import require_testable
-from wmtrace.core.errors import WMTraceError
+from wmtrace.analysis import check_keys
+from wmtrace.core.errors import KeyringError, WMTraceError
 from wmtrace.core.extras import require_extra
 from wmtrace.corpus import Row
-from wmtrace.scanning.work import Job
+from wmtrace.scanning.job import ScanJob
 
 # A wave is one dataset. Its results are saved before the next begins, which bounds memory.
-_BATCHES_PER_CORE, _MOST_BATCHES = 32, 2048
+_BATCHES_PER_CORE = 32
+_MOST_BATCHES = 2048
 
 
-def run_on_ray(job: Job, batches: Iterator[list[Row]], address: str) -> Generator[bytes]:
+def run_on_ray(job: ScanJob, batches: Iterator[list[Row]], address: str) -> Generator[bytes]:
     require_extra("ray")
     with _local_defaults(address), _connection(address) as ray:
         cores = int(ray.cluster_resources().get("CPU", 1))
@@ -46,10 +46,12 @@ def _analyze(item: dict[str, Any], packed_job: bytes) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _unpack(packed_job: bytes) -> Job:
+def _unpack(packed_job: bytes) -> ScanJob:
     """Once for each worker, so that keys keep their tables between batches."""
-    job: Job = pickle.loads(packed_job)
-    require_testable(job.keyring)
+    job: ScanJob = pickle.loads(packed_job)
+    for key_id, obstacle in check_keys(job.keyring).items() if job.keyring else ():
+        if key_id not in job.untested_keys:
+            raise KeyringError(f"key {key_id!r} cannot be tested on this node: {obstacle}")
     return job
 
 
@@ -60,9 +62,16 @@ def _connection(address: str) -> Generator[Any]:
 
     ours = not ray.is_initialized()
     if ours:
-        options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+        local = address == "local"
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+            ray.init(
+                address,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+                include_dashboard=False if local else None,
+                # Ray asks Google's metadata server about any TPU that it finds by itself.
+                resources={"TPU": 0} if local else None,
+            )
         except (ConnectionError, ValueError, RuntimeError):
             raise WMTraceError(
                 f"no Ray cluster answers at {address}. Check the address, or use --ray local."
@@ -96,5 +105,17 @@ def _local_defaults(address: str) -> Generator[None]:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
-        with patch.dict(os.environ, settings):
+        with _environment(settings):
             yield
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Generator[None]:
+    before = dict(os.environ)
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

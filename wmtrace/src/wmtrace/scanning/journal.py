@@ -10,7 +10,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel
 
@@ -18,7 +18,10 @@ from wmtrace.core import progress
 from wmtrace.core.errors import InputError
 from wmtrace.core.files import write_atomically
 from wmtrace.keyring import demo_keyring
-from wmtrace.scanning.work import Job
+from wmtrace.overwriting import OutputKind, check_output
+from wmtrace.scanning.job import ScanJob
+from wmtrace.scanning.outputs import is_scan_output
+from wmtrace.scanning.summary import Record, ScanSummary
 
 _SYNC_SECONDS = 5
 _RESTART = "Choose another --output, or pass --restart to discard it."
@@ -33,20 +36,33 @@ class _State(BaseModel):
     @property
     def read_nothing(self) -> bool:
         """As with a wrong field. There is then nothing to lose."""
-        return bool(self.summary) and self.summary.get("errors") == self.summary.get(
-            "documents", -1
-        )
+        summary = self.summary or {}
+        return "documents" in summary and summary.get("errors") == summary["documents"]
+
+
+class Finished(NamedTuple):
+    rows: int
+    last_source: str | None
 
 
 class Journal:
     def __init__(self, output: Path) -> None:
         self.output = output
-        self.state, self.partial, self.lock = (
-            output.with_name(output.name + suffix) for suffix in (".scan", ".partial", ".lock")
-        )
+        self.state = output.with_name(f"{output.name}.scan")
+        self.partial = output.with_name(f"{output.name}.partial")
+        self.lock = output.with_name(f"{output.name}.lock")
         self._saved = _State(format=1, salt=os.urandom(16).hex(), identity={})
 
-    def open(self, files: Sequence[Path], job: Job, field: str, fdr: float, restart: bool) -> None:
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.output, self.state, self.partial, self.lock
+
+    def check_replaceable(self, inputs: Sequence[str | os.PathLike[str]] = ()) -> None:
+        check_output(self.output, inputs, OutputKind("scan", is_scan_output))
+        for path in (self.state, self.partial, self.lock):
+            check_output(path, inputs, OutputKind("scan's state", _is_state))
+
+    def open(self, files: Sequence[Path], job: ScanJob, *, restart: bool) -> None:
         """Begin, or confirm that what is on disk is this very scan."""
         earlier = None if restart else self._read_state()
         if earlier and earlier.read_nothing:
@@ -55,7 +71,8 @@ class Journal:
         identity = {
             "inputs": _digest_files(files),
             "keys": _digest_keys(job, salt),
-            "settings": {"alpha": job.alpha, "field": field, "fdr": fdr},
+            "settings": {"alpha": job.alpha, "field": job.field, "fdr": job.fdr},
+            "untested keys": sorted(job.untested_keys) or None,
         }
         if earlier is None:
             self.partial.unlink(missing_ok=True)
@@ -68,24 +85,29 @@ class Journal:
             self._saved = earlier
 
     @property
-    def summary(self) -> dict[str, Any] | None:
+    def summary(self) -> ScanSummary | None:
         """Present once the output is complete."""
         finished = self.output.exists() and not self.partial.exists()
-        return self._saved.summary if finished else None
+        if not (finished and self._saved.summary):
+            return None
+        return cast(ScanSummary, {"skipped": 0, "untested_keys": {}, **self._saved.summary})
 
-    def finish(self, summary: dict[str, Any]) -> None:
+    def finish(self, summary: ScanSummary) -> None:
         self._save(self._saved.model_copy(update={"summary": summary}))
 
-    def recover(self) -> int:
-        """How many rows are done, after cutting off a line that a crash left torn."""
+    def recover(self) -> Finished:
+        """The rows that are done, after cutting off a line that a crash left torn."""
         rows = size = 0
+        last = None
         with self.partial.open("a+b") as stream:
             stream.seek(0)
             # A power cut can leave zeros in place of lines that had not reached the disk.
             while (line := stream.readline()).endswith(b"}\n") and b"\0" not in line:
-                rows, size = rows + 1, size + len(line)
+                rows += 1
+                size += len(line)
+                last = line
             stream.truncate(size)
-        return rows
+        return Finished(rows, json.loads(last)["source"] if last else None)
 
     def append(self, batches: Iterable[bytes]) -> Iterator[int]:
         """Save each batch, and yield how many rows it held."""
@@ -100,7 +122,7 @@ class Journal:
                 yield lines.count(b"\n")
             os.fsync(stream.fileno())
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self) -> Iterator[Record]:
         with self.partial.open("rb") as stream:
             yield from map(json.loads, stream)
 
@@ -108,7 +130,7 @@ class Journal:
         if not self.state.exists():
             for path in (self.output, self.partial):
                 if path.exists() and path.stat().st_size:
-                    raise InputError(f"{path} exists, and is not from a scan. {_RESTART}")
+                    raise InputError(f"{path} is from a scan whose state is lost. {_RESTART}")
             return None
         try:
             return _State.model_validate(json.loads(self.state.read_bytes()))
@@ -119,6 +141,15 @@ class Journal:
     def _save(self, state: _State) -> None:
         write_atomically(self.state, json.dumps(state.model_dump(), indent=1).encode(), mode=0o600)
         self._saved = state
+
+
+def _is_state(path: Path) -> bool:
+    """A crash can cut the first line short, or leave zeros in its place."""
+    with path.open("rb") as stream:
+        opening = b"".join(stream.read(20).split())
+    return opening.startswith((b"\0", b'{"format":')) or b'{"schema_version":'.startswith(
+        opening[:18]
+    )
 
 
 def _digest_files(files: Sequence[Path]) -> str:
@@ -134,7 +165,7 @@ def _digest_files(files: Sequence[Path]) -> str:
     return digest.hexdigest()
 
 
-def _digest_keys(job: Job, salt: str) -> str:
+def _digest_keys(job: ScanJob, salt: str) -> str:
     """Salted and slow, so that it is no short cut to guessing a key."""
     keys = job.keyring or demo_keyring()
     tables = [(name, key.dialect, key.model_dump()) for name, key in keys.items()]

@@ -9,14 +9,14 @@ from itertools import chain, islice
 from wmtrace.core.errors import WMTraceError
 from wmtrace.core.workers import worker_pool
 from wmtrace.corpus import Row
-from wmtrace.scanning.work import Job
+from wmtrace.scanning.job import ScanJob
 
 _WAITING_PER_WORKER = 4
 
-_worker_job: list[Job] = []
+_worker_job: list[ScanJob] = []
 
 
-def run_locally(job: Job, batches: Iterator[list[Row]], workers: int) -> Generator[bytes]:
+def run_locally(job: ScanJob, batches: Iterator[list[Row]], workers: int) -> Generator[bytes]:
     opening = list(islice(batches, 3))
     if workers == 1 or len(opening) < 3:  # Done before a worker could have started.
         yield from map(job.lines, chain(opening, batches))
@@ -39,7 +39,7 @@ def run_locally(job: Job, batches: Iterator[list[Row]], workers: int) -> Generat
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare(job: Job) -> None:
+def _prepare(job: ScanJob) -> None:
     _worker_job.append(job)
 
 

@@ -1,17 +1,50 @@
-"""What a whole corpus shows, once chance has had a try at every document."""
+"""What a whole corpus shows, beside what chance alone would give."""
 
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from wmtrace.core.evidence import Decision
+from wmtrace.core.evidence import Decision, Namespace
 
 Record = Mapping[str, Any]
+"""One document's JSON line, parsed."""
 
 _MOST_ERRORS_SHOWN = 3
+
+
+class FalseDiscoveryControl(TypedDict):
+    level: float
+    discoveries: int
+    threshold: float
+    """Documents whose adjusted p-value is at most this are the discoveries."""
+
+
+class ScanSummary(TypedDict):
+    """What `scan` returns, and `wmtrace scan --json` prints."""
+
+    documents: int
+    """Files and rows, whether or not they could be read."""
+    errors: int
+    """Documents that were not read."""
+    skipped: int
+    """Those of the errors that hold no text, such as a folder's pictures and keyrings."""
+    tested: int
+    """Documents long enough for some key's test."""
+    hits: int
+    """Documents that match some key."""
+    hidden_payloads: int
+    """Documents with a payload in hidden characters."""
+    hits_by_key: dict[str, int]
+    untested_keys: dict[str, str]
+    """Why each key that could not be tested could not."""
+    alpha: float
+    expected_by_chance: float
+    """At most this many hits on average, if no document were marked."""
+    fdr: FalseDiscoveryControl
+    first_errors: list[str]
 
 
 def strongest_test(record: Record) -> Record | None:
@@ -20,20 +53,23 @@ def strongest_test(record: Record) -> Record | None:
     return min(tests, key=_rank, default=None)
 
 
-def summarize(records: Iterable[Record], alpha: float, fdr: float) -> dict[str, Any]:
+def summarize(
+    records: Iterable[Record], *, alpha: float, fdr: float, untested_keys: dict[str, str]
+) -> ScanSummary:
     counts: Counter[str] = Counter()
     by_key: Counter[str] = Counter()
     small_p_values = array("d")  # Only these can be discoveries, so only these are kept.
     first_errors: list[str] = []
     for record in records:
         counts["documents"] += 1
-        if "error" in record:
-            counts["errors"] += 1
-            if len(first_errors) < _MOST_ERRORS_SHOWN:
-                first_errors.append(f"{record['source']}: {record['error']}")
+        counts["errors"] += "error" in record
+        if record.get("skipped"):
+            counts["skipped"] += 1
+        elif "error" in record and len(first_errors) < _MOST_ERRORS_SHOWN:
+            first_errors.append(f"{record['source']}: {record['error']}")
         for bundle in record["bundles"]:
             if bundle["verdict"]["decision"] == Decision.EVIDENCE:
-                if bundle["namespace"] == "unicode":
+                if bundle["namespace"] == Namespace.UNICODE:
                     counts["hidden_payloads"] += 1
                 else:
                     by_key[bundle["detector"]["key_id"]] += 1
@@ -44,21 +80,21 @@ def summarize(records: Iterable[Record], alpha: float, fdr: float) -> dict[str, 
             if test["result"]["adjusted_p_value"] <= fdr:
                 small_p_values.append(test["result"]["adjusted_p_value"])
     discoveries = benjamini_hochberg(small_p_values, counts["tested"], fdr)
-    return {
-        **{
-            name: counts[name]
-            for name in ("documents", "errors", "tested", "hits", "hidden_payloads")
-        },
-        "hits_by_key": dict(by_key),
-        "alpha": alpha,
-        "expected_by_chance": alpha * counts["tested"],
-        "fdr": {
-            "level": fdr,
-            "discoveries": discoveries,
-            "threshold": fdr * max(1, discoveries) / max(1, counts["tested"]),
-        },
-        "first_errors": first_errors,
-    }
+    threshold = fdr * max(1, discoveries) / max(1, counts["tested"])
+    return ScanSummary(
+        documents=counts["documents"],
+        errors=counts["errors"],
+        skipped=counts["skipped"],
+        tested=counts["tested"],
+        hits=counts["hits"],
+        hidden_payloads=counts["hidden_payloads"],
+        hits_by_key=dict(by_key),
+        untested_keys=untested_keys,
+        alpha=alpha,
+        expected_by_chance=alpha * counts["tested"],
+        fdr=FalseDiscoveryControl(level=fdr, discoveries=discoveries, threshold=threshold),
+        first_errors=first_errors,
+    )
 
 
 def benjamini_hochberg(p_values: Iterable[float], tests: int, level: float) -> int:
