@@ -264,7 +264,7 @@ def test_a_scan_that_an_earlier_release_began_is_finished(tmp_path, monkeypatch)
 def test_pictures_and_empty_files_are_skipped_but_an_unread_document_fails(tmp_path, cli):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/photo.png").write_bytes(bytes(range(256)))
-    (tmp_path / "in/empty.txt").touch()
+    (tmp_path / "in/empty.csv").touch()
     assert cli("scan", "in", "--output", "nothing.jsonl").returncode == 2
     (tmp_path / "in/essay.txt").write_text(MARKED)
     done = cli("scan", "in", "--output", "all.jsonl", "--json")

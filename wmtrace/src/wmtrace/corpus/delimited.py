@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wmtrace.core.errors import InputError
 from wmtrace.corpus.fields import Cells, find_field, missing_field, undecodable_line
 from wmtrace.corpus.lines import MAX_ROW_CHARACTERS, is_undecodable, read_lines
-from wmtrace.reading import refuse_keyring
+from wmtrace.reading import NothingToTestError, refuse_keyring
 
 _HEADER_SEARCH_LINES = 50
 _SEPARATORS = ",;\t|"
@@ -42,6 +42,8 @@ def read_delimited(path: Path, field: str) -> Cells:
     csv.field_size_limit(MAX_ROW_CHARACTERS)
     lines = read_lines(path)
     opening = list(islice(lines, _HEADER_SEARCH_LINES))
+    if not opening:
+        raise NothingToTestError("the table is empty. Export it again.")
     refuse_keyring("".join(opening))
     header = _find_header(opening, field)
     column = header.names.index(find_field(header.names, field) or "")
@@ -57,7 +59,7 @@ def _find_header(lines: list[str], field: str) -> _Header:
             names = next(csv.reader([line], delimiter=separator))
             if find_field(names, field):
                 return _Header(number, separator if len(names) > 1 else _NO_SEPARATOR, names)
-    first = lines[0].strip() if lines else ""
+    first = lines[0].strip()
     raise missing_field(
         field, next(csv.reader([first], delimiter=max(_SEPARATORS, key=first.count)))
     )

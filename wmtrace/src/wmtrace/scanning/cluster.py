@@ -102,6 +102,7 @@ def _local_defaults(address: str) -> Generator[None]:
         settings = {
             "HOME": home,
             "HF_HOME": constants.HF_HOME,
+            "RAY_BACKEND_LOG_LEVEL": "warning",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }

@@ -82,7 +82,7 @@ class Intake:
         try:
             await work
         except asyncio.CancelledError:
-            if not departure.done():
+            if departure.cancelled() or not departure.done():  # The server is stopping.
                 raise
         finally:
             departure.cancel()
