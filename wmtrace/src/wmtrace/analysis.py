@@ -15,6 +15,7 @@ from wmtrace.detectors.keyed import Reading, examine_key
 from wmtrace.detectors.significance import Standard
 from wmtrace.dialects.base import Key
 from wmtrace.keyring import Keyring, demo_keyring
+from wmtrace.places import with_places
 from wmtrace.variants import Variants
 
 if TYPE_CHECKING:
@@ -53,9 +54,15 @@ def analyze_document(
     password: str | None = None,
 ) -> list[EvidenceBundle]:
     """`analyze`, with each finding's place in the document and the limits of its format."""
-    return document.annotate(
-        analyze(document.text, keyring=keyring, alpha=alpha, password=password)
-    )
+    bundles = analyze(document.text, keyring=keyring, alpha=alpha, password=password)
+    return [with_places(bundle, document) for bundle in bundles]
+
+
+def inspect_document(
+    document: "Document", *, keyring: Keyring | None = None, password: str | None = None
+) -> EvidenceBundle:
+    """`inspect`, with each finding's place in the document and the limits of its format."""
+    return with_places(inspect(document.text, keyring=keyring, password=password), document)
 
 
 def analyze_tokens(

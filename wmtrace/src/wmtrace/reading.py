@@ -2,22 +2,19 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from bs4.dammit import UnicodeDammit
+import webencodings  # pyrefly: ignore[untyped-import]
 
 from wmtrace.core.errors import InputError
 from wmtrace.core.secrecy import is_keyring
 
 MAX_INPUT_BYTES = 256 * 2**20
-
-# A line or two of Windows-1252 is otherwise taken for one of these, one time in twenty.
-_OBSOLETE = (
-    *(f"cp{page}" for page in (424, 437, 500, 737, 775, 875, 1026, *range(850, 866))),
-    *(f"mac{name}" for name in ("cyrillic", "greek", "iceland", "latin2", "turkish")),
-)
+# A few words tell a detector little. They are then read as a browser would read them.
+_LEAST_CONFIDENCE = 0.04
 
 
 class NotTextError(InputError):
@@ -29,7 +26,7 @@ class NothingToTestError(NotTextError):
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedText:
     text: str
     encoding: str
 
@@ -73,19 +70,24 @@ def read_bytes(path: str | os.PathLike[str], *, max_bytes: int = MAX_INPUT_BYTES
         ) from None
 
 
-def decode(data: bytes, *, declared: str | None = None, is_html: bool = False) -> Decoded:
-    """Text without its byte-order mark. `declared` is the encoding that a container names."""
-    # UTF-8 goes before any guess: guessers mistake text that is full of invisible characters.
-    found = UnicodeDammit(
-        data,
-        user_encodings=[declared or "utf-8", "utf-8"],
-        exclude_encodings=_OBSOLETE,
-        is_html=is_html,
-    )
-    text = found.unicode_markup
-    if text is None or "\0" in text:
+def decode(data: bytes, *, declared: str | None = None) -> DecodedText:
+    """Text without its byte-order mark. `declared` is a container's label for the encoding."""
+    # As in browsers, the label iso-8859-1 means Windows-1252.
+    labelled = webencodings.lookup(declared or "")
+    # A detector would call UTF-8 with control characters binary, and costs 80 ms to import.
+    for encoding in (labelled.codec_info.name, "utf-8") if labelled else ("utf-8",):
+        with suppress(UnicodeError, LookupError):
+            if "\0" not in (text := data.decode(encoding)):
+                return DecodedText(text.removeprefix("\ufeff"), encoding)
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(data, encoding_era=era, prefer_superset=True)
+    is_unsure = guess["encoding"] and guess["confidence"] < _LEAST_CONFIDENCE
+    encoding = "cp1252" if is_unsure else guess["encoding"]
+    if encoding is None or "\0" in (text := data.decode(encoding, "replace")):
         raise NotTextError("this is binary data, not text. Save it as UTF-8 text and try again.")
-    return Decoded(text, found.original_encoding or "utf-8")
+    return DecodedText(text, encoding.lower())
 
 
 def check_size(size: int, max_bytes: int = MAX_INPUT_BYTES) -> None:

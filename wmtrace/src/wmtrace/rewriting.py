@@ -3,7 +3,8 @@
 from wmtrace import characters
 from wmtrace.core.errors import InputError
 from wmtrace.documents.editing import Editable, open_editable
-from wmtrace.documents.formats import extract
+from wmtrace.documents.extract import File
+from wmtrace.documents.registry import HTML, extract
 from wmtrace.reading import require_content
 
 
@@ -12,7 +13,7 @@ def clean_file(data: bytes, name: str, *, anomalies: bool) -> tuple[bytes, chara
     cleaned = characters.clean_with_report(file.text, anomalies=anomalies)
     result = file.encode(cleaned.text)
     if file.format == "html" and result:
-        shown = "".join(text for _, text in extract(result, "html").parts)
+        shown = "".join(text for _, text in extract(File(result, name), HTML).parts)
         if characters.inspect(shown).found:
             raise InputError(
                 "a payload is written as character references or split by tags, so nothing was "

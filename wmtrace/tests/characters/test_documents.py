@@ -16,6 +16,7 @@ from pypdf import PdfWriter
 from pypdf.generic import StreamObject
 
 import wmtrace
+from wmtrace.analysis import inspect_document
 from wmtrace.documents import parse_document, walk
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -24,7 +25,7 @@ PROBES = "\u200b\u200c\u200d\u2060\u2062\ufeff\xad\u200e\u202e\ufe0f\U000e0101\U
 
 def places(data, name):
     document = parse_document(data, name)
-    [bundle] = document.annotate([wmtrace.inspect(document.text)])
+    bundle = inspect_document(document)
     findings = bundle.result["findings"]
     return {each["payload"]: each["place"] for each in findings if each["class"] == "payload"}
 
@@ -172,6 +173,13 @@ def test_eml_in_a_declared_encoding():
     assert parse_document(mail, "a.eml").text.startswith("\u0434\u0430")
 
 
+def test_the_label_latin_1_means_windows_1252():
+    mail = b"Subject: x\nContent-Type: text/plain; charset=iso-8859-1\n\n\x93a\x94"
+    page = b"<meta charset=iso-8859-1><p>\x93a\x94"
+    for data, name in ((mail, "a.eml"), (page, "a.html")):
+        assert parse_document(data, name).text.startswith("\u201ca\u201d")
+
+
 def test_pdf_reads_replacement_text_and_states_its_limit(tags):
     actual = ("b" + tags("copy 9")).encode("utf-16-be").hex().encode()
     content = b"(a) Tj /Span <</ActualText <FEFF%s>>> BDC (b) Tj [(?)] TJ EMC (c) Tj" % actual
@@ -179,7 +187,7 @@ def test_pdf_reads_replacement_text_and_states_its_limit(tags):
     assert places(data, "a.pdf") == {"copy 9": "page 1, line 1, column 3"}
     document = parse_document(data, "a.pdf")
     assert wmtrace.clean(document.text) == "abc\nsecond page\n"
-    [bundle] = document.annotate([wmtrace.inspect("")])
+    bundle = inspect_document(document)
     assert any("destroys many marks" in line for line in bundle.scope["does_not_support"])
     assert parse_document(pdf("open to all", password=""), "a.pdf").text == "open to all\n"
 

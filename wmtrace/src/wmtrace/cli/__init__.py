@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import os
 import sys
 from typing import Annotated
@@ -60,7 +59,6 @@ def main() -> None:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     sys.stdout = tolerant(sys.stdout)
     sys.stderr = tolerant(sys.stderr)
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     # Imports create objects by the hundred thousand, and collecting over them finds nothing.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

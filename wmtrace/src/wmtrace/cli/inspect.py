@@ -31,14 +31,13 @@ def inspect(
     ] = False,
 ) -> None:
     """Find and decode marks hidden in characters. A keyring authenticates WMTrace's own."""
-    from wmtrace import characters
+    from wmtrace.analysis import inspect_document
     from wmtrace.documents import walk
     from wmtrace.documents.folders import holds_no_text
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
-    secrets = keyring.secrets() if keyring else {}
     mask = keyring.mask if keyring else SecretMask()
     outcome = Outcome(as_json=as_json)
     inspected = marked = 0
@@ -46,13 +45,12 @@ def inspect(
         try:
             with progress_bar("Reading"):
                 document = source.read()
-                bundle = characters.inspect(document.text, secrets=secrets, password=password)
+                bundle = inspect_document(document, keyring=keyring, password=password)
         except InputError as error:
             # A commit hook names every changed file, empty ones and pictures too.
             in_hook = check and source.name != "-" and holds_no_text(source.name, error)
             outcome.add_failure(source, error, skipped=in_hook or source.may_skip(error))
             continue
-        [bundle] = document.annotate([mask.findings(bundle)])
         outcome.add([bundle])
         inspected += 1
         marked += bundle.found

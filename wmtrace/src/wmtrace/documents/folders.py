@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wmtrace.core.errors import InputError
 from wmtrace.documents.document import Document
-from wmtrace.documents.formats import parse_document
+from wmtrace.documents.registry import parse_document
 from wmtrace.reading import NothingToTestError, NotTextError, read_input
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}

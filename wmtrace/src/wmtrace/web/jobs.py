@@ -64,8 +64,10 @@ def report(submission: Submission, standalone: bool, settings: Settings) -> str:
 
 def inspect(submission: Submission, settings: Settings) -> str:
     document = submission.document(settings)
-    bundle = analysis.inspect(document.text, keyring=settings.keyring, password=submission.password)
-    return json_line(record(submission.source, document.annotate([bundle])))
+    bundle = analysis.inspect_document(
+        document, keyring=settings.keyring, password=submission.password
+    )
+    return json_line(record(submission.source, [bundle]))
 
 
 def clean(text: str, anomalies: bool, settings: Settings) -> str:

@@ -10,7 +10,7 @@ from pypdf.generic import DictionaryObject, TextStringObject, create_string_obje
 
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 MOST_PAGES = 10_000
 MOST_EXPANSION = 100
@@ -27,9 +27,9 @@ EXPORT_LIMIT = (
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
-def read_pdf(data: bytes) -> Extract:
+def read(file: File) -> Extract:
     try:
-        pages = _page_texts(data)
+        pages = _page_texts(file.data)
     except InputError:
         raise
     except LimitReachedError:

@@ -10,7 +10,7 @@ from operator import itemgetter
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
 from wmtrace.documents.archives import Archive, Element, local_name, opened
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PARTS = ("document", "header", "footer", "footnotes", "endnotes", "comments")
@@ -37,13 +37,13 @@ _NUMBERED = {
 _IGNORED = {"pPr", "rPr", "tblPr", "tcPr", "sectPr", "Fallback"}
 
 
-def read_docx(data: bytes) -> Extract:
-    if data.startswith(_COMPOUND_FILE):
+def read(file: File) -> Extract:
+    if file.data.startswith(_COMPOUND_FILE):
         raise InputError(
             "this Word file is encrypted, or in the old .doc format. "
             "Save it as .docx without a password."
         )
-    with opened(data, "Word") as archive:
+    with opened(file.data, "Word") as archive:
         return _Reader().read(archive)
 
 

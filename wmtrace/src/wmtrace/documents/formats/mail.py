@@ -1,12 +1,12 @@
 """Saved e-mail: every text part, the attachments that can be read, and the visible headers."""
 
-from collections.abc import Callable
 from email import message_from_bytes, policy
 from email.errors import MessageError
 from email.message import Message
 
 from wmtrace.core.errors import InputError
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
+from wmtrace.documents.registry import HTML, TEXT, extract, format_of
 
 MOST_PARTS = 1000
 _LONGEST_HEADER = 2**16
@@ -14,12 +14,10 @@ _SHOWN_HEADERS = ("Subject", "From", "To", "Cc")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _INLINE_ENCRYPTION = b"-----BEGIN PGP MESSAGE-----"
 
-Extractor = Callable[[bytes, str, str | None], Extract]
 
-
-def read_mail(data: bytes, extract: Extractor, format_of: Callable[[bytes, str], str]) -> Extract:
+def read(file: File) -> Extract:
     # The older policy leaves headers unparsed. The newer takes quadratic time over long ones.
-    message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"))
+    message = message_from_bytes(file.data.removeprefix(b"\xef\xbb\xbf"))
     if not message.keys():
         raise InputError("this is not an e-mail: it has no headers. Save it as a .txt file.")
     parts = list(message.walk())
@@ -38,17 +36,18 @@ def read_mail(data: bytes, extract: Extractor, format_of: Callable[[bytes, str],
         if not isinstance(body, bytes) or not body:
             continue
         name = part.get_filename()
-        kind = "html" if content_type == "text/html" else "text"
+        enclosed = File(body, name or "", part.get_content_charset())
+        kind = HTML if content_type == "text/html" else TEXT
         if name is None and part.get_content_maintype() in ("text", "multipart"):
-            place = "HTML body" if kind == "html" else "body"
-            found.include(place, _spaced(extract(body, kind, part.get_content_charset())))
+            place = "HTML body" if kind is HTML else "body"
+            found.include(place, _spaced(extract(enclosed, kind)))
             continue
         attachments += 1
         place = f"attachment {attachments}"
-        if (by_name := format_of(body, name or "")) not in ("text", "eml"):
+        if (by_name := format_of(body, name or "")).name not in ("text", "eml"):
             kind = by_name
         try:
-            found.include(place, _spaced(extract(body, kind, part.get_content_charset())))
+            found.include(place, _spaced(extract(enclosed, kind)))
         except InputError as error:
             reason = str(error).partition(". ")[0]
             found.limits.append(f"Attachment {attachments} was not examined: {reason}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wmtrace.documents.archives import Archive, Element, local_name, opened
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 _PARTS = {"content.xml": "", "styles.xml": "headers and footers, "}
 _PARAGRAPHS = ("p", "h")
@@ -12,9 +12,9 @@ _CHARACTERS = {"tab": "\t", "line-break": "\n"}
 _SET_APART = {"note", "annotation", "frame", *_PARAGRAPHS}
 
 
-def read_open_document(data: bytes) -> Extract:
+def read(file: File) -> Extract:
     found = Extract()
-    with opened(data, "OpenDocument") as archive:
+    with opened(file.data, "OpenDocument") as archive:
         parts = [name for name in _PARTS if name in archive.names]
         archive.reserve(parts)
         for name in parts:

@@ -5,7 +5,7 @@ import re
 from lxml import etree
 
 from wmtrace.core.errors import InputError
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 _BLOCKS = frozenset(
     [
@@ -64,7 +64,8 @@ _TAB_AFTER_SPACES = re.compile(r" \t[ \t]{0,80}\r?\n")
 Element = etree._Element
 
 
-def read_html(source: str) -> Extract:
+def read(file: File) -> Extract:
+    source = file.text()
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     root = etree.fromstring(source.encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():

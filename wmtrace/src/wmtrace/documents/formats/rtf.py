@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from wmtrace.core.errors import InputError
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 DEEPEST = 2048
 _TOKEN = re.compile(
@@ -47,9 +47,9 @@ class _Group:
     """How many characters follow each `\\u` for the sake of older readers."""
 
 
-def read_rtf(data: bytes) -> Extract:
+def read(file: File) -> Extract:
     # A character may take several bytes, or two halves of a surrogate pair.
-    runs = groupby(_pieces(data), key=lambda piece: piece[1])
+    runs = groupby(_pieces(file.data), key=lambda piece: piece[1])
     joined = b"".join(
         _as_utf16(b"".join(piece for piece, _ in run), encoding) for encoding, run in runs
     )

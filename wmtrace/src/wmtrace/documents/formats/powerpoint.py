@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from wmtrace.core import progress
 from wmtrace.documents.archives import Archive, Element, local_name, opened
-from wmtrace.documents.document import Extract
+from wmtrace.documents.extract import Extract, File
 
 _PRESENTATION = "ppt/presentation.xml"
 _BESIDE_SLIDE = {
@@ -18,9 +18,9 @@ _BESIDE_SLIDE = {
 _TEMPLATES = {"ppt/slideMasters": "slide master", "ppt/slideLayouts": "slide layout"}
 
 
-def read_pptx(data: bytes) -> Extract:
+def read(file: File) -> Extract:
     found = Extract()
-    with opened(data, "PowerPoint") as archive:
+    with opened(file.data, "PowerPoint") as archive:
         # A slide's file name need not follow its place in the show.
         links = _links(archive, _PRESENTATION)
         shown = _parse(archive, _PRESENTATION).iterfind("{*}sldIdLst/{*}sldId")

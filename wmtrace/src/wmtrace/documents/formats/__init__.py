@@ -1,0 +1,1 @@
+"""One module for each format, with a `read`. `registry.FORMATS` lists them."""
