@@ -9,7 +9,6 @@ from torch import Tensor
 from ehp_research.models.tem import Plasticity, Tem
 from ehp_research.objectives.recall import BLIND, pathway_loss, pathway_prediction
 from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
-from ehp_sn.errors import require
 
 PATHWAYS = (BLIND, "corrected", "posterior")
 
@@ -39,14 +38,16 @@ class Bound(Binding):
         )
 
     def forward(self, inputs: Tensors, state: Tensors, step: Step) -> Pass:
-        message = f"Training walks of {self.steps} steps are not whole rollouts of {self.rollout}."
-        require(self.steps % self.rollout == 0, message, "invalid_value")
         times = state["time"][:, None] + torch.arange(self.rollout).to(state["time"])
+        # A last, short rollout is filled up with the walk's final step, which the loss leaves out.
+        in_walk = times < self.steps
+        times = times.clamp(max=self.steps - 1)
         observation, action = (inputs[name].gather(1, times) for name in ("observation", "action"))
         plasticity, keep = self._plasticity(step), "inference" in state
         outputs, state = self.model(observation, action, state, plasticity, keep)
         time = times[:, -1] + 1
-        return Pass(outputs | {"times": times}, state | {"time": time}, time == self.steps)
+        outputs |= {"times": times, "in_walk": in_walk}
+        return Pass(outputs, state | {"time": time}, time == self.steps)
 
     def loss(self, outputs: Tensors, targets: Tensors, step: Step) -> Tensor:
         def error(one: str, other: str) -> Tensor:
@@ -63,7 +64,7 @@ class Bound(Binding):
             + 0.01 * outputs["structure"].square().sum(2)
             + sparsity * outputs["place"].abs().sum(2)
         )
-        return (losses * now["is_revisit"]).mean(1)
+        return (losses * now["is_revisit"] * outputs["in_walk"]).mean(1)
 
     def predict(self, inputs: Tensors) -> Prediction:
         state, rollouts = self.model.initial_state(len(inputs["action"])), list[Tensors]()

@@ -58,3 +58,9 @@ def test_a_changed_regime_is_evaluated_anew_on_the_reused_run(experiment, evalua
 def test_it_trains_in_bfloat16(experiment):
     run = train(experiment.ref, preset="smoke", precision="bf16", workspace=experiment.workspace)
     assert np.isfinite(run.array("history/loss")).all()
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.02}
+    assert fit_one_batch(80, **fast)["zero_shot_accuracy"] >= 0.75
+    assert fit_one_batch(20, negated=True, **fast)["zero_shot_accuracy"] < 0.5

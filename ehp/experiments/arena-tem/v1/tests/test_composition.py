@@ -99,3 +99,9 @@ def test_the_figure_shows_three_pathways_against_chance_and_both_agents(
         shown["a"].marks[1].height[2]
         == evaluation.read_json("metrics.json")["metrics"]["zero_shot_accuracy"]
     )
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.02, "model.structure_sizes": [30, 30], "model.rollout": 10}
+    assert fit_one_batch(100, **fast)["zero_shot_accuracy"] >= 0.75
+    assert fit_one_batch(20, negated=True, **fast)["zero_shot_accuracy"] < 0.5

@@ -32,3 +32,10 @@ def test_it_shares_its_corpus_and_core_with_the_supervised_experiment(experiment
 def test_the_figure_shows_both_action_values_and_the_state_value(evaluation, panels):
     labels = [mark.label for mark in panels(evaluation)["a"].marks]
     assert labels == ["Q(halt)", "Q(continue)", "state value", "halts here"]
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.01, "model.width": 32, "model.inner_width": 32}
+    fast |= {"model.cycles_h": 1, "model.cycles_l": 1, "model.step_limit": 2}
+    assert fit_one_batch(200, **fast)["exact_accuracy"] >= 0.75
+    assert fit_one_batch(100, negated=True, **fast)["exact_accuracy"] < 0.5

@@ -24,3 +24,10 @@ def test_the_figure_shows_steps_the_target_and_halting(evaluation, panels):
     assert [shown[key].title for key in "ade"] == ["Step 1", "Step 4", "Target"]
     assert len(shown["e"].marks[1].x) == evaluation.array("cases/optimal_cost").max() - 1
     assert len(shown["z"].marks[0].y) == 4
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.01, "model.width": 32, "model.inner_width": 32}
+    fast |= {"model.cycles_h": 1, "model.cycles_l": 1, "model.step_limit": 2}
+    assert fit_one_batch(200, **fast)["exact_accuracy"] >= 0.75
+    assert fit_one_batch(100, negated=True, **fast)["exact_accuracy"] < 0.5

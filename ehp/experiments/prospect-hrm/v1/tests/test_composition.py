@@ -28,3 +28,10 @@ def test_every_preset_poses_the_queries_of_routebind(experiment, preset):
         ).settings["experiment"]
         assert preset(name)["substrates"] == other["substrates"]
         assert preset(name)["corpora"]["main"].items() >= other["corpora"]["main"].items()
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.01, "model.width": 32, "model.inner_width": 32}
+    fast |= {"model.cycles_h": 1, "model.cycles_l": 1, "model.step_limit": 2}
+    assert fit_one_batch(200, **fast)["optimal_route_rate"] >= 0.75
+    assert fit_one_batch(100, negated=True, **fast)["optimal_route_rate"] < 0.5

@@ -34,3 +34,10 @@ def test_the_figure_shows_fields_the_route_and_the_whole_law(experiment, evaluat
     longest = evaluation.array("cases/optimal_cost").argmax()
     assert (shown["a"].marks[0].values == evaluation.array("answer/trajectory")[longest]).all()
     assert len(shown["f"].marks[0].starts) == len(evaluation.attributes["corpus"]["law"])
+
+
+def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):
+    fast = {"training.learning_rate": 0.01, "model.width": 32, "model.inner_width": 32}
+    fast |= {"model.cycles_h": 1, "model.cycles_l": 1, "model.step_limit": 2}
+    assert fit_one_batch(200, **fast)["optimal_route_rate"] >= 0.75
+    assert fit_one_batch(100, negated=True, **fast)["optimal_route_rate"] < 0.5

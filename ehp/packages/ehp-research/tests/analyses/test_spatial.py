@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ehp_research.analyses import maps
+from ehp_research.analyses.cell_classes import CLASSES, Walk, classify, familywise_p
 from ehp_research.analyses.spatial_tuning import SpatialTuningSettings, compute
 from ehp_research.tasks.walks import random_walks
 
@@ -54,23 +55,69 @@ def test_scores_separate_hexagonal_square_and_random_maps():
     assert maps.spacings(correlograms)[0] == pytest.approx(8, abs=0.5)
 
 
-def test_planted_cells_pass_the_shuffle_null_and_noise_does_not():
-    side, generator = 16, np.random.default_rng(0)
-    position = random_walks(np.ones((1, side, side), bool), np.array([1], np.uint64), 4000, 2.0)[0]
-    bump = np.exp(-np.square(np.indices((side, side)) - 6).sum(0) / 6)
-    planted = np.stack([lattice(side, 5, [7, 67, 127]), lattice(side, 5, [7, 97]), bump], 2)
-    activity = np.concatenate(
-        [planted.reshape(-1, 3)[position], generator.random((1, 4000, 12))], 2
-    )
+def open_walk(side, steps):
+    passable = np.ones((side, side), bool)
+    return Walk(random_walks(passable[None], np.array([1], np.uint64), steps, 2.0)[0][0], passable)
+
+
+def synthetic(kind, side, generator):
+    """Written apart from the ideal cells that the analysis plants, and in other shapes."""
+    rows, columns = np.indices((side, side))
+    angle = generator.uniform(0, 180)
+    if kind == "border":
+        depth = np.rot90(rows, generator.integers(4))
+        return np.exp(-np.square(depth / generator.uniform(1, 2.5)))
+    if kind == "place":
+        row, column = generator.uniform(0, side - 1, 2)
+        return np.exp(-((rows - row) ** 2 + (columns - column) ** 2) / generator.uniform(3, 8))
+    if kind == "slope":
+        return side * 1.5 + rows * np.sin(angle) + columns * np.cos(angle)
+    if kind == "noise":
+        return np.zeros((side, side))
+    waves = {"grid": [0, 60, 120], "fourfold": [0, 90], "band": [0]}[kind]
+    return lattice(side, generator.uniform(5, 7.5), np.add(waves, angle)) + len(waves)
+
+
+def population(kind, walk, units=12):
+    generator = np.random.default_rng(0)
+    cells = np.stack([synthetic(kind, len(walk.passable), generator) for _ in range(units)], 2)
+    activity = cells.reshape(-1, units)[walk.position]
+    return (activity + 0.1 * generator.normal(size=activity.shape)).clip(min=0)
+
+
+def analyse(activity, walk):
     arrays = {
-        "traces/structure": activity,
-        "traces/place": activity,
-        "cases/position": position,
-        "cases/passable": np.ones((1, side, side)),
+        "traces/structure": activity[None],
+        "traces/place": activity[None],
+        "cases/position": walk.position[None],
+        "cases/passable": walk.passable[None],
     }
-    summary, derived = compute(SpatialTuningSettings(shuffles=39), arrays, {"model": {}})
-    assert np.flatnonzero(derived["is_grid_cell"]).tolist() == [0]
-    assert np.flatnonzero(derived["is_fourfold_cell"]).tolist() == [1]
-    assert np.flatnonzero(derived["is_place_cell"]).tolist() == [2]
-    assert derived["field_centre"][2].tolist() == [6, 6]
-    assert summary["shuffled_grid_scores_above_0.3"] > 0
+    return compute(SpatialTuningSettings(shuffles=39), arrays, {"model": {}})
+
+
+@pytest.mark.parametrize("kind", [*CLASSES, "slope", "noise"])
+def test_each_class_finds_its_own_cells_and_those_of_no_other(kind):
+    walk = open_walk(16, 4000)
+    activity, shifts = population(kind, walk), np.linspace(400, 3600, 19).astype(int)
+    for name in CLASSES:
+        # Alone, so that no class is saved by an earlier one taking the unit.
+        called = classify(activity, walk, [name], shifts, 0.05)[f"is_{name}_cell"].sum()
+        assert called >= 11 if name == kind else called == 0, (name, called)
+
+
+def test_border_cells_in_the_hippocampal_units_are_no_place_cells():
+    walk = open_walk(10, 2000)
+    summary, _ = analyse(population("border", walk), walk)
+    assert (summary["border_cells"], summary["place_cells"]) == (12, 0)
+
+
+def test_a_small_arena_cannot_show_grid_cells_and_a_large_one_can():
+    small, large = open_walk(5, 400), open_walk(16, 4000)
+    assert analyse(population("grid", small), small)[0]["grid_cells"] == "not measurable"
+    assert analyse(population("noise", large), large)[0]["grid_cells"] == 0
+
+
+def test_an_undefined_shuffle_is_not_a_beaten_one():
+    null = np.tile(np.linspace(0, 0.1, 99)[:, None], 2)
+    null[:50, 1] = np.nan
+    assert familywise_p(np.ones(2), null) == pytest.approx([0.01, 0.51])

@@ -11,8 +11,14 @@ from ehp_sn.figures.sinks import StagedArtifactSink
 from ehp_sn.figures.spec import FigureSpec
 from ehp_sn.figures.telemetry import FigureTelemetrySnapshot
 from ehp_sn.planning import Plan
+from ehp_sn.sources import definition_code, framework_code
 from ehp_sn.staging import Stage, commit
 from ehp_sn.workspace import ArtifactLike, PathLike, WorkspaceLike, as_workspace, request_layers
+
+
+def _may_fit(spec: FigureSpec, analysis: Analysis) -> bool:
+    roles = spec.contract.roles.values()
+    return all(r.kind == "analysis" and r.definition in (None, analysis.ref) for r in roles)
 
 
 def plan_analysis(
@@ -33,7 +39,10 @@ def plan_analysis(
     schema = group("Analyze", {"analysis": definition.settings})
     request, sources = resolve(schema, request_layers(config, overrides, {}))
     settings = request.model_dump()
-    inputs = {"settings": settings["analysis"], "evaluation": source.fingerprint}
+    # An analysis holds its own figures, so their code is part of it.
+    figures = [spec for spec in workspace.registry.all(FigureSpec) if _may_fit(spec, definition)]
+    code = definition_code(definition, *figures) | framework_code("figures/*.py")
+    inputs = {"settings": settings["analysis"], "evaluation": source.fingerprint, "modules": code}
     details = {"settings": settings, "sources": sources, "related": {"evaluation": source.ref}}
     return workspace.plan("analysis", definition.ref, inputs, output, **details)
 

@@ -15,6 +15,7 @@ from ehp_sn.identity import digest, file_digest
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records, take, write_records
 from ehp_sn.references import NAME, parse_reference
+from ehp_sn.sources import CodeDigests, definition_code, framework_code
 from ehp_sn.staging import Stage, commit
 from ehp_sn.workspace import (
     ArtifactLike,
@@ -26,6 +27,7 @@ from ehp_sn.workspace import (
 )
 
 SAMPLED_RECORDS = 64
+_FRAMEWORK = ("identity.py", "records.py", "contracts/*.py")
 
 
 class Release(Settings):
@@ -60,6 +62,10 @@ def _plan(
     return workspace.plan(kind, ref, inputs, output, settings=request.model_dump(), **details)
 
 
+def _code(definition: Substrate | Task) -> CodeDigests:
+    return definition_code(definition) | framework_code(*_FRAMEWORK)
+
+
 def _source_digest(path: Path) -> str | None:
     if path.is_dir():
         return digest({file.name: file_digest(file) for file in path.iterdir() if file.is_file()})
@@ -83,9 +89,9 @@ def plan_substrate(
     if source := settings.get("source"):
         settings["source"] = _source_digest(Path(source).expanduser())
         warnings = () if settings["source"] else (f"The source {source} does not exist.",)
-    name = f"{definition.variant(request.substrate)}-{digest([definition.ref, settings])[:8]}"
+    inputs = {"settings": settings, "modules": _code(definition)}
+    name = f"{definition.variant(request.substrate)}-{digest([definition.ref, inputs])[:8]}"
     details = {"sources": sources, "warnings": warnings}
-    inputs = {"settings": settings}
     return _plan(workspace, "substrate", definition.ref, request, inputs, name, output, **details)
 
 
@@ -120,7 +126,11 @@ def plan_corpus(
         message = f"{ref} follows {parent.attributes['contract']}, but {role} needs {contract}."
         require(parent.attributes["contract"] == contract, message, "incompatible_input")
         fingerprints[role] = parent.fingerprint
-    inputs = {"settings": request.task.model_dump(), "parents": fingerprints}
+    inputs = {
+        "settings": request.task.model_dump(),
+        "parents": fingerprints,
+        "modules": _code(definition),
+    }
     name = f"corpus-{digest([definition.ref, inputs])[:8]}"
     details = {"sources": sources, "related": related, "warnings": tuple(warnings)}
     return _plan(workspace, "corpus", definition.ref, request, inputs, name, output, **details)

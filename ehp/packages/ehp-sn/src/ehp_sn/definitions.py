@@ -1,5 +1,6 @@
 """What a package can register. A definition describes; it holds no data and no state."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
@@ -11,11 +12,25 @@ Role = Literal["input", "target", "privileged", "mask", "metadata"]
 Metrics = dict[str, float | None]
 
 
+def _calling_module() -> str:
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("ehp_sn", "dataclasses"):
+        frame = frame.f_back
+    return frame.f_globals.get("__name__", "") if frame else ""
+
+
 @dataclass(frozen=True)
 class Definition:
     kind: ClassVar[str]
     ref: str
     description: str
+    # Where it and its functions were written. Their code is part of what it makes.
+    modules: frozenset[str] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        functions = filter(callable, vars(self).values())
+        modules = {getattr(function, "__module__", "") for function in functions}
+        object.__setattr__(self, "modules", frozenset({*modules, _calling_module()}))
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from ehp_sn.definitions import Definition
 from ehp_sn.errors import require
+from ehp_sn.packages import PROVIDER_GROUP
 from ehp_sn.references import choose, parse_reference
 
-PROVIDER_GROUP = "ehp_sn.providers"
 D = TypeVar("D", bound=Definition)
 
 

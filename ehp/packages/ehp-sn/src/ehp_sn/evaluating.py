@@ -12,8 +12,8 @@ from ehp_sn.experiments import TRAINING_CORPUS, Runtime, resolve_experiment
 from ehp_sn.identity import Seed
 from ehp_sn.planning import Plan
 from ehp_sn.records import Records, take
-from ehp_sn.runs import open_checkpoint
-from ehp_sn.sources import changed_modules
+from ehp_sn.runs import code_changes, open_checkpoint, training_warnings
+from ehp_sn.sources import framework_code
 from ehp_sn.staging import Stage, commit
 from ehp_sn.training_plans import open_corpus, runtime_layer
 from ehp_sn.workspace import (
@@ -89,16 +89,14 @@ def plan_evaluation(
         "run": run.fingerprint,
         "weights": weights,
         "code": found.code(),
-        "modules": found.modules(),
+        "modules": found.modules() | framework_code("evaluating.py"),
         "corpus": fingerprint,
         "split": chosen.split,
         "numerics": request.runtime.numerics(),
     }
     warnings = [] if built else ["The corpus is not built yet, so the identity is provisional."]
-    if inputs["code"] != run.manifest.inputs["code"]:
-        warnings.append(f"{found.ref} has been edited since {run} was trained.")
-    if changed := changed_modules(run.manifest.inputs.get("modules", {}), inputs["modules"]):
-        warnings.append(f"{', '.join(changed)} changed after {run} began.")
+    warnings += code_changes(found, run.manifest.inputs, run.ref)
+    warnings += training_warnings(run)
     related = {"run": run.ref, "corpus": workspace.reference(workspace.locate(ref))}
     details = {"settings": resolved.model_dump(), "sources": sources, "related": related}
     return workspace.plan(

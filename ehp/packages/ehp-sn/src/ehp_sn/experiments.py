@@ -25,7 +25,7 @@ from ehp_sn.definitions import Model, Substrate, Task
 from ehp_sn.errors import require
 from ehp_sn.identity import Seed
 from ehp_sn.references import choose
-from ehp_sn.sources import imported_modules, source_digest
+from ehp_sn.sources import CodeDigests, definition_code, file_code, framework_code, imported_code
 from ehp_sn.workspace import Workspace, WorkspaceLike, as_workspace
 
 TRAINING_CORPUS = "main"
@@ -134,15 +134,21 @@ class Experiment:
     def code(self) -> Tree:
         """What, besides settings, decides this experiment's numbers."""
         return {
-            "binding": source_digest(self.folder / "binding.py"),
+            "binding": file_code(self.folder / "binding.py"),
             "channels": self.file.channels.model_dump(),
             "model": self.model.ref if self.model else None,
             "primary_metric": self.file.primary_metric,
         }
 
-    def modules(self) -> dict[str, str]:
-        """The digests of the library code that the binding uses."""
-        return imported_modules(self.folder / "binding.py")
+    def modules(self) -> CodeDigests:
+        """The code that the binding uses, the task that scores it, and the engine that runs it."""
+        own = imported_code(self.folder / "binding.py") | definition_code(self.task)
+        return own | framework_code("engine/*.py", "binding.py", "identity.py")
+
+    @property
+    def bundled(self) -> bool:
+        """Whether it came with a provider, and so changes when that is upgraded."""
+        return self.folder.parents[1] in self.workspace.registry.experiment_folders
 
     def module(self, name: str) -> ModuleType:
         """Run `name`.py from the experiment's folder."""

@@ -14,7 +14,7 @@ from ehp_sn.figures.learning import LEARNING_CURVES
 from ehp_sn.figures.pipeline import render_figure
 from ehp_sn.records import Records, take
 from ehp_sn.references import choose
-from ehp_sn.runs import CHECKPOINTS, checkpoint_reference
+from ehp_sn.runs import CHECKPOINTS, checkpoint_reference, training_warnings
 from ehp_sn.workspace import ArtifactLike, Workspace, WorkspaceLike, as_workspace
 
 MAX_SAMPLES = 20
@@ -141,6 +141,7 @@ def summarise(artifact: Artifact) -> Tree:
     }
     if artifact.kind == "run":
         view["checkpoints"] = [checkpoint_reference(artifact, name) for name in CHECKPOINTS]
+        view["warnings"] = training_warnings(artifact)
     elif artifact.kind == "evaluation":
         view |= {
             "diagnostic": artifact.attributes["diagnostic"],

@@ -1,7 +1,6 @@
 """A report packages existing results as one self-contained HTML file. It computes no metric."""
 
 import math
-import shlex
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,16 +11,17 @@ from ehp_sn.artifacts import Artifact
 from ehp_sn.configuration import Tree, flatten
 from ehp_sn.errors import EhpError, require
 from ehp_sn.experiments import find_experiments, resolve_experiment
-from ehp_sn.figures import ReportSink
+from ehp_sn.figures import FigureSpec, ReportSink
 from ehp_sn.figures.learning import learning_curves
 from ehp_sn.figures.pipeline import render_figure
 from ehp_sn.figures.sinks import export_file
-from ehp_sn.identity import digest
+from ehp_sn.identity import digest, file_digest
 from ehp_sn.inspecting import figures_for, related
 from ehp_sn.planning import Plan
 from ehp_sn.progress import track
+from ehp_sn.recipes import step_commands
 from ehp_sn.references import parse_reference
-from ehp_sn.runs import reproduction_command
+from ehp_sn.sources import CodeDigests, definition_code, file_code, framework_code, imported_code
 from ehp_sn.staging import Stage, commit
 from ehp_sn.workspace import ArtifactLike, PathLike, Workspace, WorkspaceLike, as_workspace
 
@@ -66,13 +66,30 @@ def show_number(value: Any) -> str:
     return "undefined" if value is None else str(value)
 
 
+def _presentation(sources: Iterable[Artifact], workspace: Workspace) -> CodeDigests:
+    """The code that draws a report, and the prose that it prints."""
+    code = definition_code(*workspace.registry.all(FigureSpec))
+    code |= framework_code("reporting.py", "figures/*.py")
+    code[REPORT] = file_digest(Path(__file__).with_name("templates") / REPORT)
+    for ref in {source.definition for source in sources} & find_experiments(workspace).keys():
+        experiment = resolve_experiment(ref, workspace=workspace)
+        code[ref] = digest([experiment.file.description, experiment.departures])
+        if (figures := experiment.folder / "figures.py").exists():
+            code |= {f"{ref} figures": file_code(figures), **imported_code(figures)}
+    return code
+
+
 def plan_report(
     inputs: Iterable[ArtifactLike],
     *,
+    commands: Sequence[str] = (),
     output: PathLike | None = None,
     workspace: WorkspaceLike = ".",
 ) -> Plan:
-    """`inputs` are evaluations and analyses. An analysis brings its evaluation along."""
+    """`inputs` are evaluations and analyses. An analysis brings its evaluation along.
+
+    `commands` are printed as the way to make them again. By default there is one for each step.
+    """
     workspace = as_workspace(workspace)
     sources: dict[str, Artifact] = {}
     for ref in inputs:
@@ -81,7 +98,12 @@ def plan_report(
         sources |= {artifact.fingerprint: artifact for artifact in (*needed, source)}
     require(sources, "A report needs an evaluation. Give --input REF.", "usage")
     refs = {str(index): source.ref for index, source in enumerate(sources.values())}
-    return workspace.plan("report", "report", {"sources": list(sources)}, output, related=refs)
+    shown = {
+        "sources": list(sources),
+        "commands": list(commands) or step_commands(sources.values(), workspace),
+        "modules": _presentation(sources.values(), workspace),
+    }
+    return workspace.plan("report", "report", shown, output, related=refs)
 
 
 def _condition(run: Artifact) -> str:
@@ -140,7 +162,6 @@ def _section(runs: list[Artifact], sources: list[Artifact], workspace: Workspace
         "warnings": warnings_of(evaluations),
         "figures": sink.entries,
         "analyses": [(a, flatten(a.attributes["summary"])) for a in analyses],
-        "commands": [shlex.join(reproduction_command(run)) for run in runs],
         "settings": flatten({k: inputs[k] for k in ("model", "objective", "training", "numerics")}),
         "artifacts": [*data, *runs, *evaluations, *analyses],
     }
@@ -179,19 +200,23 @@ def _page(plan: Plan, workspace: Workspace) -> str:
     pages = Environment(loader=PackageLoader("ehp_sn"), autoescape=True, undefined=StrictUndefined)
     template = pages.get_template(REPORT, globals={"number": show_number})
     return template.render(
-        sections=sections, comparison=comparison.entries, shared=_side_by_side(sections)
+        sections=sections,
+        comparison=comparison.entries,
+        shared=_side_by_side(sections),
+        commands=plan.inputs["commands"],
     )
 
 
 def build_report(
     inputs: Iterable[ArtifactLike],
     *,
+    commands: Sequence[str] = (),
     output: PathLike | None = None,
     overwrite: bool = False,
     workspace: WorkspaceLike = ".",
 ) -> Artifact:
     workspace = as_workspace(workspace)
-    plan = plan_report(inputs, output=output, workspace=workspace)
+    plan = plan_report(inputs, commands=commands, output=output, workspace=workspace)
 
     def fill(stage: Stage) -> None:
         stage.path(REPORT, semantic=False).write_text(_page(plan, workspace), "utf-8")

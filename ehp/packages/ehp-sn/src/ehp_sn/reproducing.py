@@ -12,9 +12,10 @@ from ehp_sn.experiments import TRAINING_CORPUS, Experiment, resolve_experiment
 from ehp_sn.inspecting import summarise
 from ehp_sn.planning import Plan
 from ehp_sn.progress import console
+from ehp_sn.recipes import workflow_command
 from ehp_sn.reporting import REPORT, baseline_rows, build_report, score_rows, warnings_of
 from ehp_sn.runs import checkpoint_reference
-from ehp_sn.training import train
+from ehp_sn.training import train, validate_training
 from ehp_sn.training_plans import plan_training
 from ehp_sn.workspace import WorkspaceLike
 
@@ -77,7 +78,9 @@ def reproduce(experiment: str, *, workspace: WorkspaceLike = ".", **request: Any
     The test split's results are under `metrics`, and the report's path under `report`.
     """
     result = run_chain(experiment, workspace, request)
-    report = build_report(result["artifacts"], workspace=workspace)
+    plan = plan_training(experiment, workspace=workspace, **request)
+    commands = workflow_command(["reproduce", plan.definition], [plan])
+    report = build_report(result["artifacts"], commands=commands, workspace=workspace)
     return result | {"report": str(report.path(REPORT))}
 
 
@@ -92,14 +95,22 @@ def compare(experiments: Sequence[str], *, workspace: WorkspaceLike = ".", **req
     require(len(set(names)) == len(names) > 1, "Name two or more different experiments.", "usage")
     message = f"Experiments must share a task to be compared, but not all are {found[0].task.ref}."
     require(len({each.task.ref for each in found}) == 1, message, "incompatible_input")
+    plan = plan_training(found[0].ref, build_corpus=True, workspace=workspace, **request)
+    shared = request | {"corpus": plan.related["corpus"]}
+    # One trial update each, so that none fails after the first has been trained.
+    for other in found[1:]:
+        own = plan_training(other.ref, reuse=True, workspace=workspace, **shared)
+        if own.examine()[0] != "reusable":
+            validate_training(own, "build", workspace)
     first, plan = _trained(found[0].ref, workspace, request)
     test = _corpus_for(found[0], "test", plan)
     evaluations = [_score(first, "test", test, plan, workspace)]
     for other in found[1:]:
-        run, own = _trained(other.ref, workspace, request | {"corpus": plan.related["corpus"]})
+        run, own = _trained(other.ref, workspace, shared)
         evaluations.append(_score(run, "test", test or plan.related["corpus"], own, workspace))
     rows = [score_rows(evaluation.read_json("metrics.json")) for evaluation in evaluations]
-    report = build_report(evaluations, workspace=workspace)
+    commands = workflow_command(["compare", *(each.ref for each in found)], [plan])
+    report = build_report(evaluations, commands=commands, workspace=workspace)
     return {
         "action": report.action,
         "scores": {name: row["model"] for name, row in zip(names, rows, strict=True)}

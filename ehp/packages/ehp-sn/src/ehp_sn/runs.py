@@ -1,15 +1,15 @@
-"""Finished runs: their checkpoints, and the command that makes each again."""
+"""Finished runs: their checkpoints, and what a reader must be warned of."""
 
-import json
 from pathlib import Path
 
+import numpy as np
+
 from ehp_sn.artifacts import Artifact
-from ehp_sn.configuration import flatten
+from ehp_sn.configuration import Tree
 from ehp_sn.errors import require
-from ehp_sn.workspace import (
-    ArtifactLike,
-    Workspace,
-)
+from ehp_sn.experiments import Experiment
+from ehp_sn.sources import changed_modules, release_0_2_digest
+from ehp_sn.workspace import ArtifactLike, Workspace
 
 CHECKPOINTS = ("best", "last")
 
@@ -33,16 +33,30 @@ def checkpoint_reference(run: Artifact, name: str = "best") -> str:
     return str(run.location / "checkpoints" / f"{name}.safetensors")
 
 
-def reproduction_command(run: Artifact) -> list[str]:
-    """The command for this run, with every setting that did not come from its experiment."""
-    sources: dict[str, str] = run.provenance["sources"]
-    values = flatten(run.read_json("config.json"))
-    presets = [by.removeprefix("preset ") for by in sources.values() if by.startswith("preset ")]
-    command = ["ehp-sn", "reproduce", run.definition, "--preset", next(iter(presets), "laptop")]
-    command += ["--seed", str(values.pop("experiment.training.seed"))]
-    for path, value in values.items():
-        if sources[path] not in ("default", "experiment") and not sources[path].startswith(
-            "preset "
-        ):
-            command += ["--set", f"{path}={json.dumps(value)}"]
-    return command
+def training_warnings(run: Artifact) -> list[str]:
+    """Says so if training never improved on the model that it began with."""
+    scores = run.array("history/validation_score")
+    if (scores[1:] > np.nan_to_num(scores[0], nan=-np.inf)).any():
+        return []
+    metric = run.attributes["primary_metric"]
+    untrained = run.attributes["best_step"] == 0
+    outcome = ", and its best checkpoint is the model before training" if untrained else ""
+    return [
+        f"{run} never improved on its first validation {metric}{outcome}. "
+        "Train for longer, or change the learning rate."
+    ]
+
+
+def binding_changed(experiment: Experiment, inputs: Tree) -> bool:
+    """Whether the experiment's own files differ from those that a run's `inputs` record."""
+    now = experiment.code()
+    as_released = now | {"binding": release_0_2_digest(experiment.folder / "binding.py")}
+    return inputs["code"] not in (now, as_released)
+
+
+def code_changes(experiment: Experiment, inputs: Tree, run: str) -> list[str]:
+    """A warning that names the code which changed after a run began, if any did."""
+    changed = changed_modules(inputs.get("modules", {}), experiment.modules())
+    if binding_changed(experiment, inputs):
+        changed.insert(0, experiment.ref)
+    return [f"{', '.join(changed)} changed after {run} began."] if changed else []

@@ -6,7 +6,6 @@ import shutil
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from ehp_sn.configuration import Tree
 from ehp_sn.errors import EhpError, require
 from ehp_sn.files import flush, json_bytes, writing
 from ehp_sn.identity import Array, file_digest
+from ehp_sn.packages import package_versions
 from ehp_sn.planning import Plan
 
 
@@ -62,7 +62,7 @@ class Stage:
             "seconds": round(seconds, 2),
             "python": platform.python_version(),
             "platform": f"{platform.system()} {platform.machine()}",
-            "packages": {name: version(name) for name in ("ehp-sn", "numpy", "torch")},
+            "packages": package_versions(),
             "related": plan.related,
             "sources": plan.sources,
         }
@@ -111,6 +111,27 @@ def require_free(plan: Plan, state: str) -> None:
     raise EhpError("destination_conflict", f"{plan.destination} {cause}. {remedy}")
 
 
+def _differs_only_in_code(plan: Plan) -> bool:
+    stored = Artifact(plan.destination).manifest
+    same_inputs = stored.inputs | {"modules": None} == plan.inputs | {"modules": None}
+    return stored.definition == plan.definition and same_inputs and plan.kind != "report"
+
+
+def _confirmed(plan: Plan, rebuilt: Artifact) -> Artifact:
+    """The artifact at a place that the user named, if today's code has made the same again."""
+    stored = Artifact(plan.destination, plan.ref)
+    content = fingerprint(stored.identity, rebuilt.attributes, rebuilt.manifest.resources)
+    if content != stored.fingerprint:
+        message = (
+            f"{plan.destination} was made by other code, and today's gives another result. "
+            "Choose another release number, name or --output."
+        )
+        raise EhpError("destination_conflict", message)
+    stored.verify()
+    stored.action = "reused"
+    return stored
+
+
 def commit(
     plan: Plan,
     fill: Callable[[Stage], None],
@@ -140,7 +161,7 @@ def commit(
             elif replace_incomplete and state == "invalid" and not committed:
                 aside = f"{destination.name}.incomplete-{secrets.token_hex(3)}"
                 destination.rename(destination.with_name(aside))
-            else:
+            elif not (state == "conflict" and _differs_only_in_code(plan)):
                 require_free(plan, state)
             # Under the lock, whatever is staged here belongs to a build that died.
             shutil.rmtree(staging, ignore_errors=True)
@@ -152,6 +173,8 @@ def commit(
                 staged = Artifact(staging)
                 if check:
                     check(staged)
+                if state == "conflict" and not replacing:
+                    return _confirmed(plan, staged)
                 if replacing:
                     shutil.rmtree(replaced, ignore_errors=True)
                     destination.rename(replaced)

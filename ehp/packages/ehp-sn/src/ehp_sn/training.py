@@ -51,7 +51,8 @@ def _claim(plan: Plan) -> Generator[None]:
 
 
 def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact | None:
-    from ehp_sn.engine.loop import Trainer, serialise
+    from ehp_sn.engine.checkpoints import weights_bytes
+    from ehp_sn.engine.loop import Trainer
     from ehp_sn.engine.peers import join
     from ehp_sn.engine.session import open_session
 
@@ -108,7 +109,7 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
             }
             stage.write_arrays("history", trainer.history())
             for name, tensors in (("best", trainer.best), ("last", session.binding.state_dict())):
-                content = serialise(tensors, {"use": "inference-only"})
+                content = weights_bytes(tensors)
                 stage.path(f"checkpoints/{name}.safetensors").write_bytes(content)
 
         run = commit(plan, fill) if peers.rank == 0 else None

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +14,7 @@ from ehp_sn.configuration import Layer, Overrides, Settings, Tree, group, resolv
 from ehp_sn.errors import EhpError, require
 from ehp_sn.experiments import TRAINING_CORPUS, Experiment, Runtime, resolve_experiment
 from ehp_sn.planning import Plan
-from ehp_sn.runs import open_checkpoint
-from ehp_sn.sources import changed_modules
+from ehp_sn.runs import binding_changed, code_changes, open_checkpoint
 from ehp_sn.staging import beside
 from ehp_sn.workspace import (
     ArtifactLike,
@@ -26,6 +26,15 @@ from ehp_sn.workspace import (
 )
 
 RESUMED_UNDER = "modules_when_resumed"
+# The inputs that a run cannot change midway, in a user's words.
+_FIXED = {
+    "model": "model settings",
+    "objective": "objective settings",
+    "training": "training settings",
+    "corpus": "corpus",
+    "numerics": "precision, thread count or number of processes",
+    "initial_weights": "initial weights",
+}
 
 
 class TrainingRequest(Settings):
@@ -110,6 +119,16 @@ def _numbered(plan: Plan, workspace: Workspace, reuse: bool) -> Plan:
     return dataclasses.replace(plan, destination=destination, ref=workspace.reference(destination))
 
 
+def _find_corpus(experiment: Experiment, fingerprint: str) -> str:
+    """A corpus is named after its code as well as its settings, so an upgrade would rename it."""
+    workspace = experiment.workspace
+    for manifest in sorted(workspace.data["corpus"].glob(f"*/*/v*/{MANIFEST}")):
+        with suppress(EhpError):
+            if (corpus := workspace.open(manifest.parent)).fingerprint == fingerprint:
+                return corpus.ref
+    return ""
+
+
 def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Layer]) -> Plan:
     destination = workspace.locate(run)
     file = beside(destination, "unfinished") / "plan.json"
@@ -119,20 +138,32 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
     require(file.exists(), f"There is no unfinished run {run}. Check its ID.", "input_missing")
     stored = read_plan(file)
     experiment = resolve_experiment(stored.definition, workspace=workspace)
-    plan = _plan(experiment, [("run", stored.settings), *explicit], destination, build=False)
     before = stored.inputs
-    changed = [k for k, value in plan.inputs.items() if k != "modules" and value != before.get(k)]
-    message = f"Cannot resume {run}: its {', '.join(changed)} changed. Restore that, or start anew."
-    require(not changed, message, "incompatible_input")
+    requested = stored.settings["request"]["corpus"]
+    corpus = requested or _find_corpus(experiment, before["corpus"])
+    begun: list[Layer] = [("run", stored.settings), ("run", {"request.corpus": corpus})]
+    plan = _plan(experiment, [*begun, *explicit], destination, build=False)
+    # Planned anew, so that a field which was added since the run began is no change.
+    expected = _plan(experiment, begun, destination, build=False).inputs
+    expected |= {key: before[key] for key in ("corpus", "initial_weights")}
+    expected["numerics"]["processes"] = before["numerics"]["processes"]
+    changed = [words for key, words in _FIXED.items() if plan.inputs[key] != expected[key]]
+    if binding_changed(experiment, before) and not experiment.bundled:
+        changed.append("binding's code")
+    if changed:
+        message = f"Cannot resume {run}: its {' and '.join(changed)} changed."
+        raise EhpError("incompatible_input", f"{message} Restore that, or start a new run.")
     # An upgrade must not strand a run. Its identity keeps the modules that it began with, and
-    # names those that changed, so that it never passes for an unbroken run.
-    upgraded = changed_modules(before.get("modules", {}), plan.inputs["modules"])
-    message = f"{', '.join(upgraded)} changed after {run} began."
+    # adds today's, so that it never passes for an unbroken run.
+    upgraded = plan.inputs["modules"] != before.get("modules") or binding_changed(
+        experiment, before
+    )
     return dataclasses.replace(
         plan,
         inputs=before | ({RESUMED_UNDER: plan.inputs["modules"]} if upgraded else {}),
+        settings=plan.settings | {"request": plan.settings["request"] | {"corpus": requested}},
         sources=stored.sources,
-        warnings=(message,) if upgraded else (),
+        warnings=tuple(code_changes(experiment, before, str(run))),
     )
 
 

@@ -26,7 +26,8 @@ def test_every_kind_of_artifact_opens_whole(stored):
     for artifact in artifacts:
         artifact.verify()
         assert inspect(artifact.ref, workspace=stored)["fingerprint"] == artifact.fingerprint
-    assert build_substrate("digits", workspace=stored).action == "reused"
+    (digits,) = (artifact for artifact in artifacts if artifact.kind == "substrate")
+    assert build_substrate("digits", output=digits.ref, workspace=stored).action == "reused"
 
 
 def test_stored_weights_score_as_they_did_and_a_stored_checkpoint_resumes(stored):

@@ -1,4 +1,5 @@
 import errno
+import importlib
 import os
 import sys
 from pathlib import Path
@@ -7,7 +8,16 @@ import pytest
 import torch
 from toys import BINDING, EXPERIMENT, files_under, toy_workspace
 
-from ehp_sn import analyze, build_report, compare, evaluate, plan_training, reproduce, train
+from ehp_sn import (
+    analyze,
+    build_report,
+    compare,
+    evaluate,
+    inspect,
+    plan_training,
+    reproduce,
+    train,
+)
 from ehp_sn.engine.loop import Trainer
 from ehp_sn.reporting import interval
 
@@ -53,7 +63,7 @@ def test_a_run_does_not_resume_under_other_settings_or_code(workspace, monkeypat
     with refused("incompatible_input", "training"):
         train(resume=ref, seed=5, workspace=workspace)
     with refused("incompatible_input", "code"):
-        train(resume=ref, workspace=toy_workspace(workspace.root, binding=BINDING + "# edited"))
+        train(resume=ref, workspace=toy_workspace(workspace.root, binding=BINDING + "EDITED = 1"))
 
 
 def importing(tmp_path, monkeypatch):
@@ -69,14 +79,27 @@ def importing(tmp_path, monkeypatch):
     return toy_workspace(tmp_path / "w", binding="import lab.model\n" + BINDING), package
 
 
+def widen(package):
+    (package / "sizes.py").write_text("WIDTH = 40\n")
+    importlib.reload(sys.modules["lab.sizes"])
+
+
+def test_an_edit_that_python_has_not_loaded_is_not_recorded_as_run(tmp_path, monkeypatch, capsys):
+    workspace, package = importing(tmp_path, monkeypatch)
+    first = train("toy", workspace=workspace)
+    (package / "sizes.py").write_text("WIDTH = 5\n")
+    assert train("toy", workspace=workspace).identity == first.identity
+    assert "lab.sizes was edited" in capsys.readouterr().err
+
+
 def test_editing_an_imported_module_makes_a_new_run(tmp_path, monkeypatch):
     workspace, package = importing(tmp_path, monkeypatch)
     first = train("toy", reuse=True, workspace=workspace)
     (package / "unused.py").write_text("# edited")
-    (package / "sizes.py").write_bytes(b"WIDTH = 3\r\n")
+    (package / "sizes.py").write_bytes(b'"""Sizes."""\r\nWIDTH = (3)  # Three.\r\n')
     assert train("toy", reuse=True, workspace=workspace).action == "reused"
     assert not evaluate(checkpoint=first, workspace=workspace).provenance["warnings"]
-    (package / "sizes.py").write_text("WIDTH = 4\n")
+    widen(package)
     assert train("toy", reuse=True, workspace=workspace).action == "created"
     (warning,) = evaluate(checkpoint=first, workspace=workspace).provenance["warnings"]
     assert "lab.sizes" in warning
@@ -85,7 +108,7 @@ def test_editing_an_imported_module_makes_a_new_run(tmp_path, monkeypatch):
 def test_a_run_resumed_after_an_upgrade_is_not_taken_for_an_unbroken_one(tmp_path, monkeypatch):
     workspace, package = importing(tmp_path, monkeypatch)
     ref = interrupt(monkeypatch, workspace, 3)
-    (package / "sizes.py").write_text("WIDTH = 4\n")
+    widen(package)
     assert "lab.sizes" in plan_training(resume=ref, workspace=workspace).warnings[0]
     resumed = train(resume=ref, workspace=workspace)
     assert resumed.action == "resumed"
@@ -139,6 +162,47 @@ def test_a_diverging_loss_commits_nothing(tmp_path, refused):
     assert not list(workspace.store.glob("runs/*/manifest.json"))
 
 
+@pytest.mark.parametrize("rate", [3e37, 1e25], ids=["infinite weights", "infinite outputs"])
+def test_diverging_on_the_last_update_commits_nothing(workspace, refused, rate):
+    settings = {"experiment.training.max_steps": 1, "experiment.training.learning_rate": rate}
+    with refused("execution_failed", "not finite after 1 updates"):
+        train("toy", overrides=settings, workspace=workspace)
+    assert not list(workspace.store.glob("runs/*/manifest.json"))
+
+
+def test_a_checkpoint_with_any_bytes_zeroed_does_not_resume(workspace, monkeypatch, refused):
+    ref = interrupt(monkeypatch, workspace, 5)
+    (path,) = workspace.store.glob("runs/.*/checkpoint.safetensors")
+    whole = path.read_bytes()
+    for start in range(0, len(whole), 61):
+        if any(whole[start : start + 8]):
+            path.write_bytes((whole[:start] + bytes(8) + whole[start + 8 :])[: len(whole)])
+            with refused("invalid_artifact", "damaged"):
+                train(resume=ref, workspace=workspace)
+    path.write_bytes(whole)
+    assert train(resume=ref, workspace=workspace).action == "resumed"
+
+
+def test_a_run_that_never_beats_its_untrained_model_says_so_everywhere(tmp_path, workspace):
+    worse = toy_workspace(tmp_path, binding=BINDING.replace("return (outputs", "return -(outputs"))
+    result = reproduce("toy", workspace=worse)
+    (warning,) = result["warnings"]
+    assert "the model before training" in warning
+    assert warning in Path(result["report"]).read_text()
+    assert inspect(result["ref"], workspace=worse)["warnings"] == [warning]
+    assert not reproduce("toy", workspace=workspace)["warnings"]
+
+
+def test_a_comparison_that_cannot_work_fails_before_any_training(workspace, refused):
+    folder = workspace.root / "experiments/other/v1"
+    folder.mkdir(parents=True)
+    (folder / "experiment.toml").write_text(EXPERIMENT)
+    (folder / "binding.py").write_text(BINDING.replace("Linear(3", "Linear(4"))
+    with refused("execution_failed", "other"):
+        compare(["toy", "other"], workspace=workspace)
+    assert not list(workspace.store.glob("runs/*"))
+
+
 def test_an_evaluation_is_identified_by_what_it_scored(workspace):
     run = train("toy", workspace=workspace)
     whole = evaluate(checkpoint=run, workspace=workspace)
@@ -173,7 +237,7 @@ def test_analyses_and_reports_run_no_model_and_change_no_source(workspace):
         .read_text()
     )
     assert before.items() <= files_under(workspace.root).items()
-    assert "--seed 1 --set experiment.model.dropout=0.2" in page
+    assert "--set experiment.model.dropout=0.2 --set experiment.training.seed=1" in page
     assert "seeds 0, 1" in page
     assert page.count("<img") == page.count('src="data:') == 2
     assert "<script>" not in page

@@ -4,10 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from ehp_sn.contracts import MOVES
 from ehp_sn.identity import Array
 
 MIN_OVERLAP = 8
 CENTRAL_PEAK_EDGE = 0.2
+# A single stripe or a slope is no band: the wave must repeat within the map.
+MIN_BAND_CYCLES = 1.5
+# A field runs along a wall if it covers this share of it.
+WALL_COVERAGE = 0.7
+MAX_BORDER_AREA = 0.4
+MAX_FIELD_ELONGATION = 3
 
 
 def _divide(top: Array, bottom: Array, defined: Array) -> Array:
@@ -16,10 +23,12 @@ def _divide(top: Array, bottom: Array, defined: Array) -> Array:
 
 def rate_maps(activity: Array, position: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
     """Mean activity [steps, units] in each cell, and the number of visits to each cell."""
-    cells, units = shape[0] * shape[1], activity.shape[1]
+    from scipy.sparse import csc_array
+
+    cells, steps = shape[0] * shape[1], len(position)
     visits = np.bincount(position, minlength=cells)
-    bins = np.arange(units) * cells + position[:, None].astype(np.int64)
-    totals = np.bincount(bins.ravel(), activity.ravel(), units * cells).reshape(units, cells)
+    at_cell = csc_array((np.ones(steps), position, np.arange(steps + 1)), (cells, steps))
+    totals = (at_cell @ activity).T  # [units, cells]
     return _divide(totals, visits, visits > 0).reshape(-1, *shape), visits.reshape(shape)
 
 
@@ -116,12 +125,85 @@ def spacings(correlograms: Array) -> Array:
     return found
 
 
+def map_correlations(one: Array, other: Array) -> Array:
+    """Pearson's r between each unit's two maps, over the cells observed in both: [units]."""
+    both = np.isfinite(one + other).all(0)
+    if both.sum() < MIN_OVERLAP:
+        return np.full(len(one), np.nan)
+    x, y = (rates[:, both] - rates[:, both].mean(1, keepdims=True) for rates in (one, other))
+    spread = np.sqrt((x * x).sum(1) * (y * y).sum(1))
+    return _divide((x * y).sum(1), spread, spread > 0)
+
+
+def band_scores(maps: Array) -> Array:
+    """The share of each map's variance in its strongest plane wave.
+
+    It is 1 for sinusoidal stripes, 1/2 for a square lattice and 1/3 for a hexagonal one. A wave
+    that is too long to repeat within the map scores 0.
+    """
+    size = (4 * maps.shape[1], 4 * maps.shape[2])  # Padding samples frequencies more finely.
+    centred = np.nan_to_num(maps - np.nanmean(maps, (1, 2), keepdims=True))
+    power = np.abs(np.fft.rfft2(centred.astype(np.float32), size)).reshape(len(maps), -1) ** 2
+    down = np.fft.fftfreq(size[0])[:, None] * maps.shape[1]
+    across = np.fft.rfftfreq(size[1]) * maps.shape[2]
+    repeats = (np.hypot(down, across) >= MIN_BAND_CYCLES).ravel()[power.argmax(1)]
+    total = np.isfinite(maps).sum((1, 2)) * np.square(centred).sum((1, 2))
+    return _divide(2 * power.max(1) * repeats, total, total > 0).clip(max=1)
+
+
+def _fields(maps: Array) -> Array:
+    """Where each unit is in the upper half of its range."""
+    low, high = np.nanmin(maps, (1, 2), keepdims=True), np.nanmax(maps, (1, 2), keepdims=True)
+    return maps > (low + high) / 2
+
+
+def wall_distances(passable: Array) -> Array:
+    """[4, height, width]: the free cells between each cell and the wall in each direction."""
+    height, width = passable.shape
+    distance = np.zeros((len(MOVES), height, width))
+    for _ in range(max(height, width)):
+        beyond = np.pad(np.where(passable, distance + 1, 0), ((0, 0), (1, 1), (1, 1)))
+        for side, (row, column) in enumerate(MOVES):
+            distance[side] = beyond[side, 1 + row :, 1 + column :][:height, :width]
+    return distance
+
+
+def _coverage(maps: Array, walls: Array) -> Array:
+    """[units, 4]: the share of the observed cells beside each side's walls that is in a field."""
+    beside = ((walls == 0) & np.isfinite(maps[0])).reshape(len(walls), -1)
+    return _fields(maps).reshape(len(maps), -1) @ (beside / beside.sum(1).clip(1)[:, None]).T
+
+
+def border_scores(maps: Array, walls: Array) -> Array:
+    """(c - d) / (c + d), after Solstad et al. (2008). `walls` is from `wall_distances`.
+
+    c is the largest share of one side's walls that a field covers. d is the fields' mean distance
+    from the sides that they cover, as a share of the distance from the middle to the farthest wall.
+    """
+    fields, coverage = _fields(maps), _coverage(maps, walls)
+    best = coverage.max(1)
+    covered = coverage >= np.minimum(best, WALL_COVERAGE)[:, None]
+    nearest = np.where(covered[..., None, None], walls + 0.5, np.inf).min(1)
+    cells = fields.sum((1, 2))
+    distance = _divide((nearest * fields).sum((1, 2)), cells * (walls.max() + 1) / 2, cells > 0)
+    return _divide(best - distance, best + distance, best + distance > 0)
+
+
+def follows_a_wall(maps: Array, walls: Array) -> Array:
+    """Whether a field runs along a wall, without filling the arena as a slope's does."""
+    share = _fields(maps).sum((1, 2)) / np.isfinite(maps).sum((1, 2))
+    return (_coverage(maps, walls).max(1) >= WALL_COVERAGE) & (share <= MAX_BORDER_AREA)
+
+
 def has_one_field(maps: Array) -> Array:
-    """Whether the cells above half the peak are one patch, of at most a quarter of those seen."""
+    """Whether a unit has one roundish field, of at most a quarter of the cells observed."""
     from scipy import ndimage
 
-    filled = np.nan_to_num(maps)
-    active = filled > filled.max((1, 2), keepdims=True) / 2
-    labelled: list[Any] = [ndimage.label(own, np.ones((3, 3))) for own in active]
-    patches = np.array([count for _, count in labelled])
-    return (patches == 1) & (active.sum((1, 2)) <= np.isfinite(maps).sum((1, 2)) / 4)
+    found = np.zeros(len(maps), bool)
+    for unit, field in enumerate(_fields(maps)):
+        labelled: Any = ndimage.label(field, np.ones((3, 3)))
+        if labelled[1] == 1 and field.sum() <= np.isfinite(maps[unit]).sum() / 4:
+            # A cell is a unit square, whose own variance is 1/12 along each axis.
+            short, long = np.linalg.eigvalsh(np.cov(np.nonzero(field), bias=True)) + 1 / 12
+            found[unit] = np.sqrt(long / short).round(6) <= MAX_FIELD_ELONGATION
+    return found

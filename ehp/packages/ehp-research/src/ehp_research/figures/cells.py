@@ -34,6 +34,13 @@ def _against_shuffles(title: str, x_label: str, scores: Array, null: Array) -> P
     return Panel(title, x_label, "Units", marks, legend="below")
 
 
+def _count(summary: FigureData, name: str, units: str) -> str:
+    count = summary[f"{name}_cells"]
+    if isinstance(count, str):
+        return f"{count}, since the test misses even ideal ones in this arena and walk"
+    return f"{count} of {summary[f'{units}_units']}"
+
+
 def _place(data: FigureData) -> FigureComposition:
     information, is_place, summary = (
         data["spatial_information"],
@@ -58,8 +65,8 @@ def _place(data: FigureData) -> FigureComposition:
         panels[key] = grid_panel(title, [image], "" if index % 4 else "Row")
     keys = "".join(key for key, _ in shown).ljust(8, ".")
     caption = (
-        f"{summary['place_cells']} of {summary['place_units']} hippocampal units are place cells "
-        "(*): spatial information above a family-wise shuffle null, and one compact field. The "
+        f"Place cells (*) among the hippocampal units: {_count(summary, 'place', 'place')}. They "
+        "have spatial information above a family-wise shuffle null, and one compact field. The "
         "maps are the most informative units. White cells were not visited."
     )
     return FigureComposition(["aabb", keys[:4], keys[4:]], panels, caption, 0.8)
@@ -77,7 +84,7 @@ def _by_module(data: FigureData, values: Array) -> list[Mark]:
 def _grid(data: FigureData) -> FigureComposition:
     scores, summary = data["grid_score"], data["summary"]
     names = [str(module) for module in np.unique(data["module"])]
-    scatter = [*_by_module(data, scores), Rule(0.3, "conventional threshold", GREY, ":")]
+    scatter = [*_by_module(data, scores), Rule(0.8, "threshold", GREY, ":")]
     panels = {
         "a": Panel("Grid score", "Module", "Score", scatter, x_names=names, legend="below"),
         "b": Panel(
@@ -100,9 +107,9 @@ def _grid(data: FigureData) -> FigureComposition:
         title = f"Unit {unit}: {scores[unit]:.2f}, p {data['grid_score_p'][unit]:.2f}"
         panels[key] = Panel(title, "Column shift", "" if index else "Row shift", [image])
     caption = (
-        f"{summary['grid_cells']} of {summary['structure_units']} entorhinal units are grid cells "
-        f"and {summary['fourfold_cells']} are fourfold, against a family-wise shuffle null. Below "
-        "are the autocorrelograms with the best grid scores, whether or not they pass."
+        f"Grid cells among the entorhinal units: {_count(summary, 'grid', 'structure')}. Fourfold "
+        f"cells: {_count(summary, 'fourfold', 'structure')}. Both must beat a family-wise shuffle "
+        "null. Below are the autocorrelograms with the best grid scores, whether or not they pass."
     )
     keys = "".join(key for key, _ in shown).ljust(4, ".")
     return FigureComposition(["abcd", keys], panels, caption, 0.56)

@@ -81,7 +81,7 @@ TEM_T = Model(
         "Each walk is one rollout, with no stay action.",
     ),
 )
-_HRM_DEPARTURES = (
+_DEPARTURES = (
     "The `convolution` variant adds a residual 3×3 depthwise convolution before each block and "
     "uses two-dimensional rotary positions. The paper has neither; `published` has neither.",
     "AdamW replaces Adam-atan2, and softmax cross-entropy replaces stablemax.",
@@ -92,7 +92,7 @@ HRM = Model(
     "Hierarchical Reasoning Model: fast updates nested in slow ones, with supervised halting",
     HrmSettings,
     departures=(
-        *_HRM_DEPARTURES,
+        *_DEPARTURES,
         "Halting is one logit, trained on whether the answer is right, in place of Q-learning. "
         "As in the reference code, evaluation runs every step.",
     ),
@@ -102,7 +102,7 @@ HRM_RL = Model(
     "HRM that learns when to halt by temporal differences, and halts at test time",
     HrmSettings,
     departures=(
-        *_HRM_DEPARTURES,
+        *_DEPARTURES,
         "Halting values are regressed on rewards (+1 right, -1 wrong, a cost for each further "
         "step) and come with a separate critic; the paper uses cross-entropy and no critic.",
         "The value of continuing is trained one update late, from a stored summary, which saves "

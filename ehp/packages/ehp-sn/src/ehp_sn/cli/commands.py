@@ -43,8 +43,11 @@ def _reproduce(
 ) -> Tree:
     request: Tree = {"preset": preset, "device": device, "config": config}
     request |= {"overrides": overrides or (), "workspace": workspace}
-    if seeds is None:
+    if seeds is None and executor == "local" and not jobs and not scheduler:
         return ehp_sn.reproduce(experiment, seed=seed, **request)
+    if seeds is None:
+        plan = ehp_sn.plan_training(experiment, seed=seed, **request)
+        seed, seeds = None, str(plan.inputs["training"]["seed"])
     numbers = seeds.replace(",", " ").split()
     valid = seed is None and all(number.isdecimal() for number in numbers)
     require(valid, "Write --seeds 0,1,2, without --seed.", "usage")

@@ -1,7 +1,6 @@
 """The training loop. Each update's randomness comes from (seed, update), so a checkpoint needs
 no generator state, and a resumed run repeats an unbroken one bit for bit."""
 
-import json
 import math
 import time
 from collections.abc import Callable
@@ -9,16 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 
-from ehp_sn.binding import Step, Tensors
+from ehp_sn.binding import Pass, Step, Tensors
 from ehp_sn.configuration import Tree
+from ehp_sn.engine.checkpoints import read_resumable, write_resumable
 from ehp_sn.engine.peers import Peers
 from ehp_sn.engine.session import Session
 from ehp_sn.errors import EhpError, require
 from ehp_sn.experiments import Training
-from ehp_sn.files import write_atomically
 from ehp_sn.identity import derive_seed
 from ehp_sn.progress import track
 from ehp_sn.records import Arrays, Records, take
@@ -28,11 +25,6 @@ def learning_rate(training: Training, index: int) -> float:
     warm = (index + 1) / max(training.warmup_steps, 1)
     left = (training.max_steps - index) / max(training.decay_fraction * training.max_steps, 1)
     return training.learning_rate * min(1.0, warm, left)
-
-
-def serialise(tensors: Tensors, facts: Tree) -> bytes:
-    plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    return save(plain, {"ehp_sn": json.dumps({"schema_version": 1, **facts})})
 
 
 class Trainer:
@@ -62,8 +54,11 @@ class Trainer:
         self.losses: list[float] = []
         self.scores: list[tuple[int, float | None]] = []
 
-    def update(self) -> None:
-        index, training, session = len(self.losses), self.training, self.session
+    def _next_batch(self) -> tuple[Pass, torch.Tensor]:
+        """Fill the free slots with new cases, and run the model and its loss on all."""
+        training = self.training
+        index = len(self.losses)
+        session = self.session
         generator = np.random.default_rng(derive_seed(training.seed, "update", index))
         drawn = generator.integers(self.case_count, size=training.batch_size)[self.share]
         draws = torch.from_numpy(generator.random((training.batch_size, 4), np.float32))
@@ -74,12 +69,29 @@ class Trainer:
         targets = session.tensors(self.cases, self.channels.objective, self.slots)
         with session.autocast():
             made = self.binding(inputs, self.state, step)
-            loss = self.binding.loss(made.outputs, targets, step).mean()
+            return made, self.binding.loss(made.outputs, targets, step).mean()
+
+    def _require_finite(self, what: str, finite: bool) -> None:
+        if not finite:
+            message = f"{what} not finite after {len(self.losses)} updates."
+            raise EhpError("execution_failed", f"{message} Lower the learning rate.")
+
+    @torch.no_grad()
+    def _require_sound_ending(self) -> None:
+        """The next update's loss exposes a divergence, but the last update has no next."""
+        self.binding.eval()
+        loss = self.peers.gather(self._next_batch()[1][None])
+        self.binding.train()
+        self._require_finite("The loss is", bool(loss.isfinite().all()))
+
+    def update(self) -> None:
+        index = len(self.losses)
+        training = self.training
+        made, loss = self._next_batch()
         self.optimizer.zero_grad()
         loss.backward()
         mean_loss = self.peers.average(loss, self.binding)
-        message = f"The loss is {mean_loss} at update {index}. Lower the learning rate."
-        require(math.isfinite(mean_loss), message, "execution_failed")
+        self._require_finite("The loss is", math.isfinite(mean_loss))
         torch.nn.utils.clip_grad_norm_(
             self.binding.parameters(), training.gradient_clip, foreach=True
         )
@@ -98,6 +110,7 @@ class Trainer:
     def validate(self) -> None:
         """Score on validation cases, and keep the weights if none before were better."""
         experiment = self.session.experiment
+        self._require_finite("The weights are", self.session.has_finite_weights())
         answer = self.session.predict(self.validation)["answer"]
         metrics = experiment.task.score(self.validation, answer, self.attributes)
         primary = experiment.file.primary_metric
@@ -105,6 +118,7 @@ class Trainer:
         require(primary in metrics, message, "invalid_value")
         self.session.require_no_leak(self.validation, self.attributes)
         score = metrics[primary]
+        self._require_finite(f"The validation {primary} is", score is None or math.isfinite(score))
         earlier = [value for _, value in self.scores if value is not None]
         if not earlier or (score is not None and score >= max(earlier)):
             self.best = {name: t.clone() for name, t in self.binding.state_dict().items()}
@@ -131,19 +145,14 @@ class Trainer:
         if self.peers.rank == 0:
             tensors = {f"{key}/{n}": t for key, named in groups.items() for n, t in named.items()}
             facts = {"scores": self.scores, "best_step": self.best_step, "seconds": self.seconds}
-            write_atomically(path, serialise(tensors, {"use": "resumable", **facts}))
+            write_resumable(path, tensors, facts)
 
     def restore(self, path: Path) -> None:
+        tensors, facts = read_resumable(path)
         groups: dict[str, Tensors] = {"state": {}}
-        try:
-            with safe_open(path, "pt") as file:
-                facts = json.loads(file.metadata()["ehp_sn"])
-                for key in file.keys():  # noqa: SIM118
-                    group, _, name = key.partition("/")
-                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-        except SafetensorError as error:
-            message = f"{path} is damaged. Delete it to train this run from its start."
-            raise EhpError("invalid_artifact", message) from error
+        for key, tensor in tensors.items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = tensor
         self.binding.load_state_dict(groups["model"])
         moments = {int(k[7:]): named for k, named in groups.items() if k.startswith("moments")}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
@@ -165,6 +174,8 @@ class Trainer:
             for done in range(len(self.losses) + 1, total + 1):
                 started = time.monotonic()
                 self.update()
+                if done == total:
+                    self._require_sound_ending()
                 if done % interval == 0 or done == total:
                     self.validate()
                 self.seconds += time.monotonic() - started

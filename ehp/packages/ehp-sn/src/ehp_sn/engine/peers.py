@@ -1,5 +1,6 @@
 """Data parallelism under torchrun: each process holds an equal share of the batch."""
 
+import importlib
 import os
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -48,6 +49,10 @@ def join(device: torch.device) -> Generator[Peers]:
         return
     if device.type == "cuda":
         torch.cuda.set_device(device)
+    # PyTorch's optimisers import this module, which keeps the current group in default arguments.
+    # Imported any later, it would keep the group's threads alive until Python exits, and one that
+    # was still releasing a tensor would then abort the process.
+    importlib.import_module("torch.distributed.nn.functional")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Peers(distributed.get_rank(), distributed.get_world_size())

@@ -49,6 +49,13 @@ class Session:
         except RuntimeError as error:
             message = f"{path} does not fit this model. Use the settings it was trained with."
             raise EhpError("incompatible_input", f"{message} {error}") from error
+        message = f"{path} holds weights that are not finite. Train again at a lower learning rate."
+        require(self.has_finite_weights(), message, "invalid_artifact")
+
+    def has_finite_weights(self) -> bool:
+        # A buffer may hold an infinity on purpose, as an attention mask does.
+        buffers = any(buffer.isnan().any() for buffer in self.binding.buffers())
+        return not buffers and all(p.isfinite().all() for p in self.binding.parameters())
 
     @torch.no_grad()
     def predict(self, cases: Arrays, traced: int = 0, label: str = "") -> dict[str, Arrays]:
@@ -117,6 +124,8 @@ def open_session(
             message = f"{experiment.folder}/binding.py must define `class Bound(Binding)`."
             require(Binding in getattr(bound, "__mro__", ()), message)
             binding = bound(resolved.model, resolved.objective, corpus).to(device)
+            # Now that they are imported, a later edit must not be taken for the running code.
+            experiment.modules()
             # Sharp attention makes denormal numbers, which a CPU handles many times slower.
             torch.set_flush_denormal(True)
             yield Session(experiment, binding, device, runtime.precision)
