@@ -1,14 +1,18 @@
 import os
+import subprocess
 import sys
 import time
+import zipfile
 from datetime import UTC, datetime
 from functools import cache
+from html import escape
 from pathlib import Path
 
 import psutil
 import pytest
 from typer.testing import CliRunner
 
+from typebench.adapters import ADAPTERS
 from typebench.cli import app
 from typebench.contracts.models import (
     Environment,
@@ -21,6 +25,7 @@ from typebench.contracts.models import (
 )
 from typebench.contracts.runconfig import Plan
 from typebench.provision.checkers import install, parse_spec
+from typebench.provision.environments import cache_dir
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
 
@@ -43,6 +48,48 @@ def write_tree():
     return write
 
 
+@pytest.fixture(scope="session")
+def git():
+    def run(folder, *words):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        return subprocess.check_output(["git", "-C", folder, *identity, *words], text=True)
+
+    return run
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Adds a wheel to a folder that stands in for PyPI, with an empty cache of projects."""
+    index = tmp_path / "index"
+    index.mkdir()
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    (shared := cache_dir() / "checkers").mkdir(parents=True, exist_ok=True)
+    (cache / "checkers").symlink_to(shared)
+    monkeypatch.setenv("TYPEBENCH_CACHE", str(cache))
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index.as_uri())
+
+    def add(name, version="1.0", files=None, requires=(), python=">=3"):
+        module = name.lower().replace("-", "_")
+        info = f"{module}-{version}.dist-info"
+        fields = [f"Name: {name}", f"Version: {version}", f"Requires-Python: {python}"]
+        fields += [f"Requires-Dist: {line}" for line in requires]
+        files = dict(files or {f"{module}/__init__.py": "", f"{module}/py.typed": ""})
+        files[f"{info}/METADATA"] = "\n".join(["Metadata-Version: 2.1", *fields, ""])
+        files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+        folder = index / module.replace("_", "-")
+        folder.mkdir(exist_ok=True)
+        with zipfile.ZipFile(folder / f"{module}-{version}-py3-none-any.whl", "w") as wheel:
+            for path, content in files.items():
+                wheel.writestr(path, content)
+        with (folder / "index.html").open("a") as page:
+            link = Path(wheel.filename).name
+            page.write(f'<a href="{link}" data-requires-python="{escape(python)}">{link}</a>\n')
+
+    return add
+
+
 @pytest.fixture
 def small(tmp_path, write_tree):
     """A clean project of three files."""
@@ -56,8 +103,11 @@ def small(tmp_path, write_tree):
 
 @pytest.fixture(scope="session")
 def checker():
-    """The real thing, installed once into typebench's cache."""
-    return cache(lambda name: install(parse_spec(name)))
+    """The real thing, installed once into typebench's cache, before any test replaces PyPI."""
+    get = cache(lambda name: install(parse_spec(name)))
+    for name in ADAPTERS:
+        get(name)
+    return get
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Classification of real output, recorded from the versions that the adapters name."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -74,3 +75,22 @@ def test_pyrefly_counts_have_thousands_separators():
     adapter, _ = recorded("pyrefly", "clean")
     summary = " INFO 2,054 errors (7 suppressed, 1,000 warnings)\n INFO 1,258 modules (9 dependent"
     assert adapter.parse("", summary, 1) == (3054, 1258)
+
+
+@pytest.mark.parametrize(
+    ("tool", "stream", "line"),
+    [
+        ("ty", "stdout", "pkg/a.py: fatal[panic] Panicked at src/infer.rs:1:1"),
+        ("ty", "stdout", "error[panic] Panicked at src/infer.rs:1:1"),
+        ("pyrefly", "stderr", "thread '<unnamed>' panicked at lib/solve.rs:1:1:"),
+        ("mypy", "stderr", "pkg/a.py:1: error: INTERNAL ERROR -- Please try using mypy master"),
+        ("mypy", "stderr", "Traceback (most recent call last):"),
+        ("pyright", "stderr", 'An internal error occurred while parsing file "pkg/a.py"'),
+    ],
+)
+def test_a_crash_message_counts_unless_it_is_quoted(tool, stream, line):
+    adapter, raw = recorded(tool, "diagnostics")
+    quoted = f'pkg/b.py:9:1: note: Revealed type is "{line}"'
+    for first, expected in ((line, "failed{crash}"), (quoted, "diagnostics")):
+        changed = replace(raw, **{stream: f"{first}\n{getattr(raw, stream)}"})
+        assert adapter.classify(changed) == expected

@@ -107,3 +107,25 @@ def test_doctor_names_the_memory_method(cli):
 def test_help_imports_nothing_heavy():
     source = "import sys, typebench.cli; print({'pydantic', 'scipy', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", source], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("command", ["compare {}", "run --project {}"])
+def test_only_a_success_replaces_an_earlier_result(cli, small, script, tmp_path, command):
+    broken = script("broken", "import sys\nprint('ty 9')\nsys.exit(101 * (len(sys.argv) > 2))")
+    out, beside = tmp_path / "r.json", tmp_path / "r.unfinished.json"
+    words = (*command.format(small).split(), *QUICK, "--output", out, "--tool")
+    cli(*words, "stub")
+    good = out.read_text()
+    failed = cli(*words, broken)
+    assert (failed.exit_code, out.read_text()) == (1, good)
+    assert str(beside) in failed.output
+    assert "failed{crash}" in beside.read_text()
+    assert cli(*words, "stub").exit_code == 0
+    assert out.read_text() != good
+
+
+def test_results_never_replace_another_kind_of_file(cli, small):
+    source = small / "shop/cart.py"
+    before = source.read_text()
+    result = cli("compare", small, "--tool", "stub", "--output", source)
+    assert (result.exit_code, source.read_text()) == (2, before)

@@ -85,7 +85,7 @@ def test_a_fast_candidate_that_fails_late_never_passes(ab, zuban_costs):
 
 
 def test_a_candidate_that_checks_nothing_never_passes(ab, script):
-    source = "import os\nprint('ty 9 All checks passed!')\nos.write(2, b'INFO Indexed 3 files')"
+    source = "import os\nprint('ty 9\\nAll checks passed!')\nos.write(2, b'INFO Indexed 3 files')"
     code, gate, _ = ab("ty", script("cheat", source))
     assert (code, gate.candidate.failure_phase) == (1, "proof")
 

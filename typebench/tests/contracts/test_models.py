@@ -20,7 +20,7 @@ def test_results_round_trip_through_a_file(tmp_path, make_run, make_results):
     "change",
     [
         {"bogus": True},
-        {"schema_version": 2},
+        {"schema_version": 99},
         {"result_class": "failed{crash}"},
         {"result_class": "failed{crash}", "failure_phase": "timing"},
         {"failure_phase": "timing"},
@@ -53,7 +53,7 @@ def test_suite_file_of_format_version_1_opens(data):
         ("", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("[]", "not a results file"),
-        ('{"format": "typebench-results", "schema_version": 2}', "Upgrade"),
+        ('{"format": "typebench-results", "schema_version": 99}', "Upgrade"),
         ('{"format": "typebench-results", "schema_version": 1}', "plan: "),
     ],
     ids=["empty", "nested", "list", "newer", "no plan"],

@@ -13,11 +13,16 @@ from typebench.contracts.progress import SILENT
 from typebench.contracts.runconfig import ProjectSpec
 from typebench.corpus import sources
 from typebench.corpus.catalog import CORPUS, LOCKS
-from typebench.corpus.declarations import declared
+from typebench.corpus.manifests import read_manifest
 from typebench.corpus.projects import locate, prepare
 from typebench.corpus.sources import read_sources
 from typebench.provision.checkers import parse_spec
 from typebench.provision.environments import cached
+
+
+def declared(folder):
+    manifest = read_manifest(folder)
+    return manifest.requirements, manifest.declared_in
 
 
 @pytest.mark.parametrize(
@@ -68,15 +73,15 @@ def test_no_sources_and_too_many_are_refused(tmp_path, small, monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_requirements_are_read_without_local_installs(tmp_path, write_tree, encoding):
-    main = "# pins\r\n-e .\r\n.\r\n-r more.txt\r\nsix==1.16.0 \\\r\n  --hash=sha256:0  # old\r\n"
+def test_requirements_are_read_as_users_save_them(tmp_path, write_tree, encoding):
+    main = "# pins\r\n-r more.txt\r\nsix==1.16.0 \\\r\n  --hash=sha256:0  # old\r\n"
     files = {"requirements.txt": main.encode(encoding), "more.txt": "idna\n-r more.txt\n"}
     assert declared(write_tree(tmp_path, files)) == (["idna", "six==1.16.0"], "requirements.txt")
 
 
 DECLARATIONS = {
-    "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.9"\nsix = "^1.16"\n'
-    'idna = { version = "*" }\nlxml = { version = "*", optional = true }\nmine = { path = ".." }',
+    "pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.9"\nsix = "*"\n'
+    'idna = { version = "*" }\nlxml = { version = "*", optional = true }',
     "setup.cfg": "[options]\ninstall_requires =\n    six  # 100%\n    idna\n",
     "setup.py": 'needs = ["six", "idna"]\nsetup(install_requires=needs)\nraise SystemExit',
     "PKG-INFO": "Name: a\nRequires-Dist: six\nRequires-Dist: idna\nRequires-Dist: b; extra == 'c'",

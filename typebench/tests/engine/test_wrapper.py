@@ -37,7 +37,10 @@ def python(source, *arguments):
         (RawRun(-11, 11, False, False, "", ""), "failed{crash}"),
         (RawRun(-9, 9, False, False, "", ""), "failed{oom}"),
         (RawRun(137, None, False, oom=True, stdout="", stderr=""), "failed{oom}"),
-        (RawRun(-6, 6, False, False, "", "JavaScript heap out of memory"), "failed{oom}"),
+        (
+            RawRun(-6, 6, False, False, "", "FATAL ERROR: JavaScript heap out of memory"),
+            "failed{oom}",
+        ),
         (RawRun(1, None, False, False, "", "Traceback\nMemoryError"), "failed{oom}"),
         (RawRun(0, 9, True, False, "", ""), "failed{timeout}"),
         (RawRun(127, None, False, False, "", "", env_error=True), "failed{env}"),
@@ -75,6 +78,18 @@ def test_run_command_timeout_kills_the_whole_group(tmp_path, wait_until, is_runn
     )
     assert classify_default(raw) == ResultClass.FAILED_TIMEOUT
     wait_until(lambda: not is_running(int(child.read_text())))
+
+
+@linux_only
+@pytest.mark.parametrize("parent_sleeps", [0, 300])
+def test_a_child_that_leaves_the_group_dies_too(tmp_path, parent_sleeps, wait_until, is_running):
+    child = tmp_path / "child"
+    daemon = FAMILY.replace("== 0:\n", "== 0:\n    os.setsid()\n")
+    timeout = 0.01 if parent_sleeps else 60
+    run_command(
+        python(daemon, child, parent_sleeps), timeout, watch=lambda _: wait_until(child.exists)
+    )
+    assert not is_running(int(child.read_text()))
 
 
 def test_run_command_works_again_after_a_timeout():

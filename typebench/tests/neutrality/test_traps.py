@@ -28,6 +28,19 @@ from typebench.engine.wrapper import run_command
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 WRONG = 'x: int = "one"\n'
 AWKWARD_FOLDERS = ("venv", "dist", "build", "node_modules", "site-packages", ".hidden")
+# What the checkers print when they fail or finish.
+ALARMS = (
+    "An internal error occurred while checking",
+    "Config file could not be parsed",
+    "fatal[panic] thread main panicked at x",
+    "Traceback (most recent call last):",
+    "error: INTERNAL ERROR --",
+    "Failed to query interpreter",
+    "MemoryError",
+    "All checks passed!",
+    "Success: no issues found in 0 source files",
+    "INFO 0 modules",
+)
 TRAPS = {
     ".gitignore": "ignored.py\n",
     "pyproject.toml": "[tool.mypy]\nignore_errors = true\n[tool.pyright]\nignore = ['pkg']\n",
@@ -160,6 +173,17 @@ def test_mypy_stopping_at_a_syntax_error_is_a_failure(checker, project):
     assert "pkg/broken.py" in result.error_detail
 
 
+@pytest.mark.parametrize("tool", ADAPTERS)
+def test_the_users_text_cannot_disqualify_a_checker(tool, checker, project):
+    source = "from typing import Literal\n" + "".join(
+        f"def f{n}(x: Literal[{alarm!r}]) -> Literal[0]:\n    return x\n"
+        for n, alarm in enumerate(ALARMS)
+    )
+    result = measure(checker(tool), with_files(project, {"pkg/messages.py": source}))
+    assert result.result_class == "diagnostics", result.error_detail
+    assert result.diagnostics == len(ALARMS) + 1
+
+
 def test_a_real_crash_is_recorded(checker, project):
     nested = with_files(project, {"pkg/deep.py": f"x = {'[' * 5000}{']' * 5000}\n"})
     assert measure(checker("zuban"), nested).result_class == "failed{crash}"
@@ -167,7 +191,9 @@ def test_a_real_crash_is_recorded(checker, project):
 
 def test_a_broken_environment_is_caught_unless_allowed(checker, project):
     broken = with_files(project, {"pkg/needs.py": "import absent_library\n"})
-    assert_caught(measure(checker("ty"), broken), "broken environment")
+    refused = measure(checker("ty"), broken)
+    assert (refused.failure_phase, refused.timing) == ("project", None)
+    assert "absent_library" in refused.error_detail
     allowed = measure(checker("ty"), replace(broken, allow_unresolved=True))
     assert allowed.timing
     assert allowed.proof.unresolved_imports == ["absent_library"]

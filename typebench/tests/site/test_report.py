@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from typebench.contracts.storage import save
 from typebench.present.text import comparisons
+from typebench.site import render
 from typebench.site.trends import trends
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -89,6 +90,8 @@ def test_exports_keep_failures_and_keep_text_as_text(site):
     [
         ({"calibration_s": [0.105]}, [""]),
         ({"calibration_s": [0.15]}, ["", "The machine's speed changed (calibration time +50%)"]),
+        ({"contention": 0.05}, [""]),
+        ({"contention": 0.6}, ["", "The machine was busy"]),
         ({"machine": "bbbb"}, ["", "The machine changed"]),
     ],
 )
@@ -110,3 +113,35 @@ def test_diagnostic_counts_change_no_ranking(make_run, make_results):
         return [run.rank for run in results.runs]
 
     assert ranks([0, 999]) == ranks([999, 0]) == [1, 2]
+
+
+def test_a_trend_never_mixes_core_counts_or_blames_an_unchanged_version(make_run, make_results):
+    runs = [make_run("ty 1", [s, s], day=day) for day, s in enumerate([1, 1.05, 11, 2], 1)]
+    runs[-1].cores = 1
+    (trend,) = trends([c for run in runs for c in comparisons(make_results(run))])
+    assert "all cores (2)" in trend.title
+    assert [stretch.runs for stretch in trend.stretches] == [runs[:2], runs[2:3]]
+
+
+def test_the_overview_keeps_a_checker_that_was_measured_separately(make_run, make_results):
+    first = make_results(make_run("ty 1", [1, 1]), make_run("ty 1", [2, 2], project="tall"))
+    later = [make_results(make_run("mypy 1", [3, 3], project=p, day=2)) for p in ("shop", "tall")]
+    assert "not run" in render([first, later[0]])
+    page = render([first, *later])
+    assert "not run" not in page
+    assert "ty 1 on shop" in page
+
+
+@pytest.mark.parametrize(
+    ("stored", "blamed"),
+    [
+        ({"failure_phase": "project"}, False),
+        ({"failure_phase": "proof", "schema_version": 1}, False),
+        ({"failure_phase": "proof", "error_detail": "checked 1 of 3 files"}, True),
+    ],
+)
+def test_a_broken_project_is_not_the_checkers_failure(make_run, make_results, stored, blamed):
+    fields = {"result_class": "failed{env}", "error_detail": "broken environment: ...", **stored}
+    page = render([make_results(make_run("ty 1", **fields), make_run("mypy 1", **fields))])
+    assert ("did not prove the work" in page, "<strong>ty 1" in page) == (blamed, blamed)
+    assert f"Failures ({2 if blamed else 1})" in page

@@ -8,7 +8,7 @@ import pytest
 
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.runconfig import Plan
-from typebench.contracts.storage import load_results
+from typebench.contracts.storage import load_results, sole_writer
 from typebench.engine import calibration, collector
 from typebench.suite import runner
 from typebench.suite.plans import load_plan
@@ -129,7 +129,7 @@ def test_a_project_that_cannot_be_set_up_is_recorded_and_the_rest_run(cli, suite
     suite.write_text(SUITE.replace('"a", path = "small"', '"a", path = "small", python = "nope"'))
     assert cli("suite", suite, "--output", "r.json").exit_code == 0
     outcomes = {(run.project, run.failure_phase) for run in load_results(tmp_path / "r.json").runs}
-    assert outcomes == {("a", "install"), ("b", None)}
+    assert outcomes == {("a", "project"), ("b", None)}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -160,4 +160,49 @@ def test_a_broken_environment_excludes_checkers_that_do_not_notice_it_too(small)
     (small / "shop/cart.py").write_text("import absent_library\n")
     projects = [{"name": "a", "path": str(small)}]
     runs = runner.compare(Plan(projects=projects, tools=["stub", "ty"])).runs
-    assert [(run.failure_phase, run.samples) for run in runs] == [("proof", [])] * 2
+    assert [(run.failure_phase, run.samples) for run in runs] == [("project", [])] * 2
+
+
+def test_a_missing_requirements_file_fails_only_its_project(cli, suite, tmp_path, write_tree):
+    write_tree(tmp_path, {"other/a.py": "", "other/requirements.txt": "-r absent.txt"})
+    suite.write_text(SUITE.replace('"a", path = "small"', '"a", path = "other"'))
+    assert cli("suite", suite, "--output", "r.json").exit_code == 0
+    runs = load_results(tmp_path / "r.json").runs
+    assert {(run.project, run.failure_phase) for run in runs} == {("a", "project"), ("b", None)}
+    assert "absent.txt" in runs[0].error_detail
+
+
+@pytest.mark.parametrize("step", ["prepare", "install"])
+def test_a_passing_network_failure_is_tried_again(cli, suite, tmp_path, monkeypatch, step):
+    def offline(*_):
+        raise TypebenchError("no network")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, step, offline)
+        assert "try it again" in cli("suite", suite, "--output", "r.json").output
+    before = load_results(tmp_path / "r.json")
+    assert not before.complete
+    assert cli("suite", suite, "--output", "r.json").exit_code == 0
+    after = load_results(tmp_path / "r.json")
+    assert after.complete
+    assert len(after.runs) == len(before.runs)
+    assert not any(run.failed for run in after.runs)
+
+
+def test_a_finished_suite_is_shown_again_only_for_the_same_sources(cli, suite, small, tmp_path):
+    cli("suite", suite, "--output", "r.json")
+    stored = (tmp_path / "r.json").read_text()
+    assert "cold check" in cli("suite", suite, "--output", "r.json").stdout
+    (small / "shop/cart.py").write_text("")
+    changed = cli("suite", suite, "--output", "r.json")
+    assert (changed.exit_code, changed.stdout) == (2, "")
+    assert "have changed" in changed.output
+    assert (tmp_path / "r.json").read_text() == stored
+
+
+def test_two_measurements_cannot_share_an_output(cli, suite, small, tmp_path):
+    with sole_writer(tmp_path / "r.json"):
+        for command in (("suite", suite), ("compare", small, "--tool", "stub")):
+            assert "Another typebench" in cli(*command, "--output", "r.json").output
+    assert cli("suite", suite, "--output", "r.json").exit_code == 0
+    assert not list(tmp_path.glob(".*.lock"))

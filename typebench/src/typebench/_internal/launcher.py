@@ -2,7 +2,7 @@
 
 It runs as `python -I -S` and imports almost nothing, because a child's peak memory can never
 read lower than that of the process that started it. The deadline is the parent's business:
-closing the lifeline, or dying, kills the command's whole process group.
+closing the lifeline, or dying, kills the command and everything that it started.
 """
 
 import _thread
@@ -10,6 +10,7 @@ import marshal
 import os
 import sys
 import time
+from resource import struct_rusage
 
 SIGKILL, SIGPIPE, SIGXFSZ = 9, 13, 25
 PR_SET_CHILD_SUBREAPER = 36
@@ -49,6 +50,34 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def children() -> list[int]:
+    found: list[int] = []
+    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+        try:
+            with open(f"/proc/{int(name)}/stat", "rb") as stat:
+                parent = int(stat.read().rpartition(b")")[2].split()[1])
+        except (OSError, ValueError, IndexError):
+            continue
+        if parent == os.getpid():
+            found.append(int(name))
+    return found
+
+
+def end_descendants() -> list[struct_rusage]:
+    """One that left the group, as a daemon does, is handed to us once its parent is dead."""
+    usages: list[struct_rusage] = []
+    try:
+        while True:
+            pid, _, usage = os.wait4(-1, os.WNOHANG)
+            if not pid:
+                for child in children():
+                    os.kill(child, SIGKILL)
+                usage = os.wait4(-1, 0)[2]
+            usages.append(usage)
+    except ChildProcessError:
+        return usages
+
+
 def measure(argv: list[str], env: dict[str, str], stdout: str, stderr: str) -> dict[str, object]:
     global group
     streams = [os.open(os.devnull, os.O_RDONLY)]
@@ -65,12 +94,8 @@ def measure(argv: list[str], env: dict[str, str], stdout: str, stderr: str) -> d
     wall_s = time.perf_counter() - start
 
     kill_group()
-    usages = [usage]
-    try:
-        while True:
-            usages.append(os.wait4(-group, 0)[2])
-    except ChildProcessError:
-        group = 0
+    usages = [usage, *end_descendants()]
+    group = 0
     for stream in streams:
         os.close(stream)
     unit = 1 if sys.platform == "darwin" else 1024

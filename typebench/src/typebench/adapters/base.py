@@ -10,7 +10,13 @@ from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.taxonomy import ResultClass, Scenario
 
-_CRASH_MESSAGES = ("panicked at", "Traceback (most recent call last)", "INTERNAL ERROR")
+# Checkers quote the user's strings and file names, so every pattern that judges a run is tied to
+# the start of a line. These are Rust's, Python's and mypy's.
+_CRASH = re.compile(
+    r"^(?:thread '.*panicked at |Traceback \(most recent call last\):$"
+    r"|(?:[^:\n]*:(?:\d+:)? )?error: INTERNAL ERROR --)",
+    re.MULTILINE,
+)
 _QUOTED = re.compile(r"""["`']([\w.]+)["`']""")
 
 
@@ -101,7 +107,7 @@ class Adapter(ABC):
         refused = by_exit is ResultClass.FAILED_CRASH and raw.exit_code in self.refusal_codes
         if by_exit.failed and not refused:
             return by_exit
-        if any(message in raw.stderr for message in _CRASH_MESSAGES):
+        if _CRASH.search(raw.stderr):
             return ResultClass.FAILED_CRASH
         if complaint := self.complaint(raw):
             return complaint

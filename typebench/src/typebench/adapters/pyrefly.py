@@ -2,7 +2,7 @@ import json
 import re
 
 from typebench.adapters.base import Adapter
-from typebench.adapters.support import find_count
+from typebench.adapters.support import find_count, has_line
 from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.taxonomy import ResultClass
@@ -13,7 +13,7 @@ class PyreflyAdapter(Adapter):
     recorded_version = "1.5.3"
     unresolved_codes = ("missing-import",)
     diagnostic_line = re.compile(
-        r"^ ?(?:ERROR|WARN) (?P<path>.+?\.pyi?):(?P<line>\d{1,9}):[\d:-]+ "
+        r"^ ?(?:ERROR|WARN) (?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9}):[\d:-]+ "
         r"(?P<message>.*?)(?: \[(?P<code>[\w-]+)\])?$",
         re.MULTILINE,
     )
@@ -47,9 +47,11 @@ class PyreflyAdapter(Adapter):
         return [self.program(), "lsp", f"--threads={config.cores}"]
 
     def parse(self, stdout: str, stderr: str, exit_code: int) -> tuple[int | None, int | None]:
-        errors = find_count(r"INFO # error", stderr)
-        warnings = find_count(r"INFO \S+ errors? \(.*?# warning", stderr) or 0
-        return None if errors is None else errors + warnings, find_count(r"INFO # module", stderr)
+        errors = find_count(r"^ ?INFO # error", stderr)
+        warnings = find_count(r"^ ?INFO \S+ errors? \(.*?# warning", stderr) or 0
+        files = find_count(r"^ ?INFO # module", stderr)
+        return None if errors is None else errors + warnings, files
 
     def complaint(self, raw: RawRun) -> ResultClass | None:
-        return ResultClass.FAILED_ENV if "Failed to query interpreter" in raw.stderr else None
+        lost = has_line(r" ?WARN (?:[^:\n]*: )?Failed to query interpreter", raw.stderr)
+        return ResultClass.FAILED_ENV if lost else None

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from typebench.adapters.base import Adapter, Diagnostic
-from typebench.adapters.support import coerce_count, json_object
+from typebench.adapters.support import coerce_count, has_line, json_object
 from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.taxonomy import ResultClass
+
+_INTERNAL_ERROR = "An internal error occurred while "
 
 
 class PyrightAdapter(Adapter):
@@ -70,6 +72,8 @@ class PyrightAdapter(Adapter):
         return found
 
     def complaint(self, raw: RawRun) -> ResultClass | None:
-        if raw.exit_code == 2 or "An internal error occurred" in raw.stdout + raw.stderr:
+        in_report = has_line(f' *"message": "{_INTERNAL_ERROR}', raw.stdout)
+        if raw.exit_code == 2 or in_report or has_line(_INTERNAL_ERROR, raw.stderr):
             return ResultClass.FAILED_CRASH
-        return ResultClass.FAILED_ENV if "could not be parsed" in raw.stderr else None
+        unread = has_line('Config file ".*" could not be parsed', raw.stderr)
+        return ResultClass.FAILED_ENV if unread else None

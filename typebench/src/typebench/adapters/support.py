@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 MYPY_STYLE_LINE = re.compile(
-    r"^(?P<path>.+?\.pyi?):(?P<line>\d{1,9}): error: (?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
+    r"^(?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9}): error: "
+    r"(?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
     re.MULTILINE,
 )
 
@@ -20,6 +21,15 @@ def find_count(pattern: str, text: str) -> int | None:
     return int(found[-1].replace(",", "")) if found else None
 
 
+def has_line(pattern: str, text: str) -> bool:
+    """Whether a line starts so. Further along, the words could be the user's own."""
+    return re.search(f"^{pattern}", text, re.MULTILINE) is not None
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
+
+
 def json_object(text: str) -> dict[str, Any]:
     try:
         value = json.loads(text)
@@ -29,6 +39,7 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def mypy_style_counts(stdout: str) -> tuple[int | None, int | None]:
-    if (files := find_count(r"^Success: no issues found in # source file", stdout)) is not None:
+    summary = last_line(stdout)
+    if (files := find_count(r"^Success: no issues found in # source file", summary)) is not None:
         return 0, files
-    return find_count(r"^Found # error", stdout), find_count(r"\(checked # source file", stdout)
+    return find_count(r"^Found # error", summary), find_count(r"\(checked # source file", summary)

@@ -2,7 +2,7 @@ import json
 import re
 
 from typebench.adapters.base import Adapter
-from typebench.adapters.support import find_count
+from typebench.adapters.support import find_count, has_line, last_line
 from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.taxonomy import ResultClass
@@ -13,7 +13,7 @@ class TyAdapter(Adapter):
     recorded_version = "1.5.0"
     unresolved_codes = ("import-not-found", "unresolved-import")
     diagnostic_line = re.compile(
-        r"^(?P<path>.+?\.pyi?):(?P<line>\d{1,9}):\d+: \w+\[(?P<code>[\w-]+)\] (?P<message>.*)$",
+        r"^(?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9}):\d+: \w+\[(?P<code>[\w-]+)\] (?P<message>.*)$",
         re.MULTILINE,
     )
 
@@ -45,10 +45,11 @@ class TyAdapter(Adapter):
         return {"TY_MAX_PARALLELISM": str(config.cores)}
 
     def parse(self, stdout: str, stderr: str, exit_code: int) -> tuple[int | None, int | None]:
-        diagnostics = find_count(r"^Found # diagnostic", stdout)
-        if diagnostics is None and "All checks passed!" in stdout:
+        diagnostics = find_count(r"^Found # diagnostic", last_line(stdout))
+        if last_line(stdout) == "All checks passed!":
             diagnostics = 0
-        return diagnostics, find_count(r"INFO Indexed # file", stderr)
+        return diagnostics, find_count(r"^INFO Indexed # file", stderr)
 
     def complaint(self, raw: RawRun) -> ResultClass | None:
-        return ResultClass.FAILED_CRASH if "[panic] " in raw.stdout else None
+        panicked = has_line(r"(?:[^:\n]+(?::\d+)*: )?\w+\[panic\]", raw.stdout)
+        return ResultClass.FAILED_CRASH if panicked else None

@@ -38,7 +38,13 @@ def ab(
 ) -> None:
     """Test a candidate against a baseline. Exits 1 if it is slower, larger or fails."""
     from typebench.contracts.runconfig import ProjectSpec
-    from typebench.contracts.storage import require_writable, save, validated, write_atomically
+    from typebench.contracts.storage import (
+        require_replaceable,
+        require_writable,
+        save,
+        validated,
+        write_atomically,
+    )
     from typebench.present.markdown import gate_markdown
     from typebench.present.terminal import show_gate
     from typebench.suite import gate
@@ -56,8 +62,10 @@ def ab(
         **({} if seed is None else {"seed": seed}),
     }
     settings = validated(gate.GateSettings, fields, "the options")
-    for path in filter(None, (output, markdown)):
-        require_writable(path)
+    if output:
+        require_replaceable(output)
+    if markdown:
+        require_writable(markdown)
     with showing_progress() as progress:
         result = gate.ab(spec, baseline, candidate, tool=tool, settings=settings, progress=progress)
     show_gate(console(), result)

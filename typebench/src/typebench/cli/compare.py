@@ -33,7 +33,7 @@ def compare(
 ) -> None:
     """Compare type checkers on a project. The project is never changed."""
     from typebench.contracts.runconfig import Plan
-    from typebench.contracts.storage import validated
+    from typebench.contracts.storage import unfinished_path, validated
     from typebench.present.terminal import show_results
     from typebench.suite import runner
 
@@ -53,10 +53,11 @@ def compare(
     }
     plan = validated(Plan, fields, "the options")
     output = output or runner.default_output()
-    with keeping_results(output), showing_progress() as progress:
+    unfinished = unfinished_path(output)
+    with keeping_results(unfinished), showing_progress() as progress:
         results = runner.compare(plan, output, progress)
     show_results(console(), results)
-    tell(f"Results: {output}")
+    tell(f"Results: {output if any(run.timing for run in results.runs) else unfinished}")
     if results.nothing_succeeded:
         raise typer.Exit(FAILED)
 
@@ -76,17 +77,19 @@ def run(
 ) -> None:
     """Measure one checker and write one RunResult."""
     from typebench.contracts.runconfig import Settings
-    from typebench.contracts.storage import require_writable, save, validated
+    from typebench.contracts.storage import require_replaceable, save, unfinished_path, validated
     from typebench.present.terminal import show_runs
     from typebench.suite.single import measure_one
 
     counts = {"runs": runs, "warmup": warmup, "memory_runs": memory_runs, "cores": cores}
     settings = validated(Settings, {**counts, "timeout": timeout, "timer": timer}, "the options")
-    require_writable(output)
+    require_replaceable(output)
     with showing_progress() as progress:
         result = measure_one(tool, project, thread_mode, scenario, settings, progress)
+    output = output if result.timing else unfinished_path(output)
     save(result, output)
     show_runs(console(), [result])
+    tell(f"Result: {output}")
     if result.failed:
         raise typer.Exit(FAILED)
 

@@ -28,6 +28,8 @@ def suite(
         results = run_file(file, output, part, progress)
     show_results(console(), results)
     tell(f"Results: {output}")
+    if not results.complete:
+        tell("Something could not be set up. Run the same command to try it again.")
     if results.nothing_succeeded:
         raise typer.Exit(FAILED)
 
@@ -40,9 +42,10 @@ def merge(
     ] = False,
 ) -> None:
     """Join the shards of a suite."""
-    from typebench.contracts.storage import load_results, save
+    from typebench.contracts.storage import load_results, require_replaceable, save
     from typebench.suite import merge as merging
 
+    require_replaceable(output)
     results = merging.merge([load_results(path) for path in shards], allow_partial=allow_partial)
     save(results, output)
     tell(f"Results: {output}")

@@ -1,6 +1,6 @@
 """The stored results. docs/formats.md describes every field."""
 
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 from pydantic import (
     AwareDatetime,
@@ -22,6 +22,12 @@ from typebench.contracts.taxonomy import (
     Timer,
     Verdict,
 )
+
+# Version 2 only adds to version 1, so one model reads both.
+SchemaVersion = Literal[1, 2]
+SCHEMA_VERSION: Final = 2
+# Other work that takes more than this share of the cores shows in the times.
+_BUSY_SHARE = 0.15
 
 
 class Environment(Record):
@@ -56,6 +62,8 @@ class Proof(Record):
     unreachable: int
     unresolved_imports: list[str]
     problems: list[str]
+    # What it found wrong with the project's environment, which is no fault of its own.
+    broken_environment: str | None = None
 
 
 class Estimate(Record):
@@ -87,7 +95,7 @@ class Memory(Record):
 class RunResult(Record):
     """One checker on one project, in one thread mode and scenario."""
 
-    schema_version: Literal[1] = 1
+    schema_version: SchemaVersion = SCHEMA_VERSION
     tool: str
     tool_version: str
     spec: str
@@ -106,6 +114,8 @@ class RunResult(Record):
     started: AwareDatetime
     environment: Environment
     calibration_s: list[PositiveFloat] = Field(default_factory=list)
+    # The share of its cores that other programs took during the timed rounds, where known.
+    contention: NonNegativeFloat | None = None
 
     offered: bool = True
     complete: bool = False
@@ -131,6 +141,25 @@ class RunResult(Record):
     def failed(self) -> bool:
         return self.result_class is not None and self.result_class.failed
 
+    @property
+    def was_never_set_up(self) -> bool:
+        """Such a failure may be the network's, so it is worth another try."""
+        return self.failure_phase in (FailurePhase.PROJECT, FailurePhase.INSTALL)
+
+    @property
+    def project_is_at_fault(self) -> bool:
+        if self.schema_version == 1:
+            # It had no phase for this.
+            return (self.error_detail or "").startswith("broken environment")
+        return self.failure_phase is FailurePhase.PROJECT
+
+    @property
+    def machine_was_busy(self) -> bool:
+        if self.contention is not None:
+            return self.contention > _BUSY_SHARE
+        # Up to one for each core may be left over from our own earlier runs.
+        return self.environment.load_average > self.environment.cores
+
     @model_validator(mode="after")
     def _failure_has_phase_and_no_figures(self) -> Self:
         if self.failed != (self.failure_phase is not None):
@@ -142,7 +171,7 @@ class RunResult(Record):
 
 class Results(Record):
     format: Literal["typebench-results"] = "typebench-results"
-    schema_version: Literal[1] = 1
+    schema_version: SchemaVersion = SCHEMA_VERSION
     plan: Plan
     shard: tuple[int, int] | None = None
     complete: bool = False
@@ -166,7 +195,7 @@ class GateResult(Finding):
     """The inherited fields are about time."""
 
     format: Literal["typebench-ab"] = "typebench-ab"
-    schema_version: Literal[1] = 1
+    schema_version: SchemaVersion = SCHEMA_VERSION
     passed: bool
     memory: Finding
     project: ProjectSpec

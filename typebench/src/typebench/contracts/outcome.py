@@ -1,12 +1,16 @@
 """What one process did, and the classification that holds for any checker."""
 
+import re
 import signal
 from dataclasses import dataclass
 
 from typebench.contracts.taxonomy import ResultClass
 
 # Python, V8 and Rust, in that order.
-_OUT_OF_MEMORY = ("\nMemoryError", "JavaScript heap out of memory", "memory allocation of ")
+_OUT_OF_MEMORY = re.compile(
+    r"^(?:MemoryError\b|FATAL ERROR: .*JavaScript heap out of memory|memory allocation of \d)",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ def classify_default(raw: RawRun) -> ResultClass:
         return ResultClass.FAILED_OOM
     if raw.signal is None and raw.exit_code == 0:
         return ResultClass.CLEAN
-    if any(message in raw.stderr for message in _OUT_OF_MEMORY):
+    if _OUT_OF_MEMORY.search(raw.stderr):
         return ResultClass.FAILED_OOM
     if raw.signal is None and raw.exit_code == 1:
         return ResultClass.DIAGNOSTICS

@@ -17,6 +17,8 @@ class ResultClass(StrEnum):
 
 
 class FailurePhase(StrEnum):
+    # The project's sources or environment are at fault, and no checker is.
+    PROJECT = "project"
     INSTALL = "install"
     PROBE = "probe"
     PROOF = "proof"

@@ -1,6 +1,7 @@
 """Reads one commit into a scratch folder. The repository itself is never written to."""
 
 import io
+import os
 import tarfile
 from pathlib import Path
 
@@ -9,8 +10,14 @@ from typebench.contracts.progress import Progress
 from typebench.provision.environments import cached, run_helper
 
 
+def top_of(folder: Path) -> Path:
+    purpose = f"find the git repository of {folder}"
+    answer = run_helper(["git", "rev-parse", "--show-toplevel"], purpose, folder)
+    return Path(os.fsdecode(answer.rstrip(b"\n"))).resolve()
+
+
 def export(folder: Path, revision: str, destination: Path) -> str:
-    """Write `folder` as it was at `revision`, and return that commit's hash."""
+    """Write the repository at `folder` as it was at `revision`, and return that commit's hash."""
     purpose = f"read the revision {revision!r} in {folder}. Check the name, or fetch it"
     find = ["git", "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
     commit = run_helper(find, purpose, folder).decode().strip()

@@ -4,8 +4,8 @@ import hashlib
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -14,10 +14,13 @@ from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import ProjectInfo
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import ProjectSpec
+from typebench.contracts.scratch import scratch_folder
 from typebench.corpus import git
 from typebench.corpus.catalog import CORPUS, LOCKS, PYTHON_VERSION
 from typebench.corpus.dependencies import choose_python
-from typebench.corpus.sources import read_sources
+from typebench.corpus.isolation import isolate
+from typebench.corpus.sources import read_libraries, read_sources
+from typebench.corpus.workspace import Workspace
 from typebench.provision import environments
 
 
@@ -53,14 +56,38 @@ def prepare(spec: ProjectSpec, progress: Progress = SILENT, pins: Sequence[str] 
     if not (spec.path or spec.git):
         return _from_release(spec, progress, pins)
     if not spec.commit:
-        folder = Path(spec.path or "")
-        return _assemble(spec, "folder", folder, *choose_python(spec, folder, pins, progress))
-    repository = Path(spec.path) if spec.path else git.clone(spec.git or "", spec.commit, progress)
-    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
-        folder = Path(scratch, repository.name if spec.path else "checkout")
-        commit = git.export(repository, spec.commit, folder)
-        python = choose_python(spec, repository if spec.path else folder, pins, progress)
-        return _assemble(spec, f"commit {commit}", folder, *python)
+        return _from_folder(spec, "folder", Path(spec.path or ""), None, progress, pins)
+    with scratch_folder() as scratch:
+        if spec.path:
+            tree = git.top_of(Path(spec.path))
+            copy = scratch / tree.name
+            commit = git.export(tree, spec.commit, copy)
+            folder = copy / Path(spec.path).resolve().relative_to(tree)
+        else:
+            tree = folder = copy = scratch / "checkout"
+            commit = git.export(git.clone(spec.git or "", spec.commit, progress), spec.commit, copy)
+        if not folder.is_dir():
+            raise TypebenchError(f"{spec.path} is not in commit {commit}. Pick a later one.")
+        return _from_folder(spec, f"commit {commit}", folder, (tree, copy), progress, pins)
+
+
+def _from_folder(
+    spec: ProjectSpec,
+    origin: str,
+    folder: Path,
+    exported: tuple[Path, Path] | None,
+    progress: Progress,
+    pins: Sequence[str],
+) -> Project:
+    """For a revision, `exported` is the working tree and the copy that holds `folder`."""
+    workspace = Workspace(folder, exported and exported[1])
+    tree = exported[0] if exported else workspace.top
+    python, chosen, local = choose_python(spec, workspace, tree, pins, progress)
+    project = _assemble(spec, origin, folder, python, chosen)
+    isolated = isolate(project.interpreter, tree)
+    local += [workspace.top / path for path in (*isolated.import_roots, *isolated.projects)]
+    libraries = read_libraries(local, project.files)
+    return replace(project, interpreter=isolated.interpreter, libraries=libraries)
 
 
 def _from_release(spec: ProjectSpec, progress: Progress, pins: Sequence[str]) -> Project:

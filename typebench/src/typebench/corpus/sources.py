@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -47,6 +47,17 @@ def _may_hold_source(folder: Path) -> bool:
         and (folder.name not in _SOURCE_ONLY_AS_PACKAGE or _is_package(folder))
         and not (folder / "pyvenv.cfg").exists()
         and not (folder / "conda-meta").exists()
+    )
+
+
+def may_hold_packages(folder: Path) -> bool:
+    """Whether projects found under this folder would be the repository's own."""
+    return not (
+        folder.name.startswith(".")
+        or folder.name in _NEVER_SOURCE | _SOURCE_ONLY_AS_PACKAGE | _BESIDE_THE_SOURCE
+        or (folder / "pyvenv.cfg").exists()
+        or (folder / "conda-meta").exists()
+        or _is_package(folder)
     )
 
 
@@ -143,6 +154,18 @@ def read_sources(folder: Path, sources: Sequence[str] = (), exclude: Sequence[st
         if count
     ]
     return Sources([os.path.relpath(top, folder) for top in tops], files, notes)
+
+
+def read_libraries(folders: Iterable[Path], checked: Collection[str]) -> dict[str, bytes]:
+    """The files of local packages, as they would be installed, other than the checked ones."""
+    libraries: dict[str, bytes] = {}
+    for top in (top for folder in folders if folder.is_dir() for top in _top_level(folder)):
+        for path in [*_walk(top), *top.glob("**/py.typed")]:
+            name = path.relative_to(top.parent)
+            owners = [name.as_posix(), *(f"{parent}/__init__.py" for parent in name.parents)]
+            if not any(owner in checked for owner in owners):
+                libraries.setdefault(name.as_posix(), path.read_bytes())
+    return libraries
 
 
 def _matches(path: str, pattern: str) -> bool:

@@ -5,7 +5,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
+import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,12 +19,12 @@ from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import Memory, ProjectInfo, RunResult, Sample, Timing
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import Settings
+from typebench.contracts.scratch import scratch_folder
 from typebench.contracts.taxonomy import FailurePhase, ResultClass, Scenario, ThreadMode, Timer
 from typebench.engine.command_trial import CommandTrial
 from typebench.engine.editor_trial import EditorTrial
 from typebench.engine.env import describe_machine
-from typebench.engine.proc import usable_cpus
-from typebench.engine.proof import BROKEN_ENVIRONMENT
+from typebench.engine.proc import busy_seconds, usable_cpus
 from typebench.engine.trial import Conditions, Observation, Trial
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
@@ -89,7 +89,9 @@ class Contender:
             return
         result = self.result
         result.real_exit_code, result.files, result.proof = seen.exit_code, seen.files, seen.proof
-        if seen.proof and seen.proof.problems:
+        if seen.proof and (cause := seen.proof.broken_environment):
+            record_failure(result, ResultClass.FAILED_ENV, FailurePhase.PROJECT, cause)
+        elif seen.proof and seen.proof.problems:
             reason = "; ".join(seen.proof.problems)
             record_failure(result, ResultClass.FAILED_ENV, FailurePhase.PROOF, reason)
         elif self.trial.conditions.cpus:
@@ -167,10 +169,10 @@ def contenders(
 ) -> Generator[list[Contender]]:
     """Each gets its own copy of its project, under a path of the same length."""
     kind = EditorTrial if conditions.scenario.uses_server else CommandTrial
-    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
+    with scratch_folder() as scratch:
         field: list[Contender] = []
         for index, (adapter, project, result) in enumerate(entries):
-            trial = kind(adapter, project, conditions, Path(scratch, f"{index:02}").resolve())
+            trial = kind(adapter, project, conditions, scratch / f"{index:02}")
             result.project_info = project.info
             result.tool_packages = list(adapter.installation.packages)
             if adapter.offers(conditions.scenario):
@@ -190,10 +192,33 @@ def _portable(word: str, trial: Trial) -> str:
 def _share_broken_environment(field: Sequence[Contender]) -> None:
     """It is everyone's, or the checkers that notice missing imports would be punished for it."""
     proofs = [contender.result.proof for contender in field if contender.result.proof]
-    found = [text for p in proofs for text in p.problems if text.startswith(BROKEN_ENVIRONMENT)]
+    found = [proof.broken_environment for proof in proofs if proof.broken_environment]
     for contender in field:
         if found and not contender.result.complete:
-            record_failure(contender.result, ResultClass.FAILED_ENV, FailurePhase.PROOF, found[0])
+            record_failure(contender.result, ResultClass.FAILED_ENV, FailurePhase.PROJECT, found[0])
+
+
+@contextmanager
+def _recording_contention(field: Sequence[Contender]) -> Generator[None]:
+    """The CPU time that the cores spent meanwhile, less that of the checkers and our own."""
+    field = [contender for contender in field if not contender.result.complete]
+    cpus = (field and field[0].trial.conditions.cpus) or usable_cpus()
+    earlier = [len(contender.result.samples) for contender in field]
+    start, busy_before_s = time.monotonic(), busy_seconds(cpus) - time.process_time()
+    yield
+    elapsed_s = time.monotonic() - start
+    checkers_s = [
+        sample.cpu_s
+        for contender, count in zip(field, earlier, strict=True)
+        for sample in contender.result.samples[count:]
+    ]
+    # The kernel counts in hundredths of a second, and a language server's CPU time is not known.
+    if elapsed_s < 1 or None in checkers_s or any(c.result.failed for c in field):
+        return
+    others_s = busy_seconds(cpus) - time.process_time() - busy_before_s
+    others_s -= sum(filter(None, checkers_s))
+    for contender in field:
+        contender.result.contention = round(max(0, others_s) / elapsed_s / len(cpus), 2)
 
 
 def collect(
@@ -228,8 +253,10 @@ def collect(
         _share_broken_environment(field)
         for number in range(settings.warmup if rounds_done < settings.runs else 0):
             each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), active)
-        for number in range(rounds_done, settings.runs):
-            each(f"round {number + 1} of {settings.runs}", lambda c: c.time(settings.timer), active)
+        with _recording_contention(active):
+            for number in range(rounds_done, settings.runs):
+                label = f"round {number + 1} of {settings.runs}"
+                each(label, lambda c: c.time(settings.timer), active)
         for number in range(settings.memory_runs):
             due = [contender for contender in active if weighed(contender) <= number]
             each(f"memory {number + 1} of {settings.memory_runs}", Contender.weigh, due)

@@ -22,7 +22,7 @@ class EditorTrial(Trial):
         """A server shows one file, so the command line vouches for the rest of the project."""
         command_line = CommandTrial(self.adapter, self.project, self.conditions, self.scratch)
         whole = command_line.probe()
-        if not whole.proof or whole.proof.problems:
+        if not whole.proof or whole.proof.problems or whole.proof.broken_environment:
             return whole
         self.stage(self.project.files)
         seen = self._session()

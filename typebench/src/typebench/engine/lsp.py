@@ -18,7 +18,7 @@ from typing import Any, Literal
 
 from typebench.adapters.base import Diagnostic
 from typebench.engine.planting import Plant
-from typebench.engine.proc import tree_total
+from typebench.engine.proc import kill_descendants, tree_total
 from typebench.engine.wrapper import WATCH_INTERVAL_S
 
 Message = dict[str, Any]
@@ -100,6 +100,8 @@ class Server:
     def stop(self, grace_s: float = 0) -> int:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(grace_s)
+        if self._process.returncode is None:
+            kill_descendants(self._process.pid)
         with suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL)
         return self._process.wait()

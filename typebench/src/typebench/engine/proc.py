@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import psutil
@@ -14,6 +14,12 @@ def usable_cpus() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
+def busy_seconds(cpus: Sequence[int]) -> float:
+    """How long these cores have been anything but idle since the machine started."""
+    chosen = [times for cpu, times in enumerate(psutil.cpu_times(percpu=True)) if cpu in cpus]
+    return sum(t.user + t.nice + t.system + getattr(t, "steal", 0) for t in chosen)
+
+
 def tree_total(pid: int, read: Callable[[psutil.Process], float], *, with_root: bool) -> float:
     """Sum over a process's descendants. Any of them may exit while we look."""
     total = 0.0
@@ -23,3 +29,11 @@ def tree_total(pid: int, read: Callable[[psutil.Process], float], *, with_root: 
             with suppress(psutil.Error):
                 total += read(process)
     return total
+
+
+def kill_descendants(pid: int) -> None:
+    """Reaches those that have left the process group, too."""
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()

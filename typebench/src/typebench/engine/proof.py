@@ -10,7 +10,6 @@ from typebench.engine.planting import ABSENT_MODULE, Place, Plant, may_stop_earl
 
 # Optional back ends import their libraries unguarded, but they are few of a project's files.
 BROKEN_SHARE_OF_FILES = 0.05
-BROKEN_ENVIRONMENT = "broken environment"
 
 
 def _some(names: Iterable[str]) -> str:
@@ -22,10 +21,10 @@ def _is_installed(module: str, project: Project) -> bool:
     """Whether its source is there to be found. Asks the file system, and no checker."""
     stem = module.replace(".", "/")
     spellings = [f"{stem}{end}" for end in (".py", ".pyi", "/__init__.py", "/__init__.pyi")]
-    if any(spelling in project.files for spelling in spellings):
+    if any(name in project.files or name in project.libraries for name in spellings):
         return True
-    folders = [path for path in project.interpreter.search_path if path.name.endswith("-packages")]
-    return any((folder / name).is_file() for folder in folders for name in spellings)
+    paths = {folder / name for folder in project.interpreter.site_packages for name in spellings}
+    return any(path.is_file() for path in paths - project.interpreter.hidden)
 
 
 def _is_absent(package: str, project: Project) -> bool:
@@ -36,10 +35,13 @@ def _is_absent(package: str, project: Project) -> bool:
     )
 
 
-def _import_problems(
-    unresolved: list[tuple[str, Diagnostic]], project: Project, files: dict[str, bytes]
-) -> list[str]:
-    own = {path.split("/")[0].partition(".")[0] for path in project.files}
+def _judge_imports(
+    proof: Proof,
+    unresolved: list[tuple[str, Diagnostic]],
+    project: Project,
+    files: dict[str, bytes],
+) -> None:
+    own = {path.split("/")[0].partition(".")[0] for path in project.files | project.libraries}
     overlooked: set[str] = set()
     absent: dict[str, set[str]] = defaultdict(set)
     for module, diagnostic in unresolved:
@@ -53,17 +55,15 @@ def _import_problems(
             overlooked.add(module)
         elif is_unguarded and package not in own and _is_absent(package, project):
             absent[diagnostic.path].add(package)
-    problems: list[str] = []
     if overlooked:
-        problems.append(f"could not resolve {_some(overlooked)}, which the environment holds")
+        proof.problems.append(f"could not resolve {_some(overlooked)}, which the environment holds")
     if len(absent) > BROKEN_SHARE_OF_FILES * len(project.files) and not project.allow_unresolved:
         packages = _some(name for names in absent.values() for name in names)
-        problems.append(
-            f"{BROKEN_ENVIRONMENT}: {len(absent)} of {len(project.files)} files import modules "
+        proof.broken_environment = (
+            f"broken environment: {len(absent)} of {len(project.files)} files import modules "
             f"that are not installed ({packages}). Install them, give --python, or pass "
             "--allow-unresolved"
         )
-    return problems
 
 
 def judge(
@@ -101,10 +101,12 @@ def judge(
     modules = {name for name, _ in unresolved}
     if expect_absent_module and ABSENT_MODULE not in modules:
         problems.append("did not report a planted import of a missing module")
-    return Proof(
+    proof = Proof(
         planted=len(plants),
         reported=len(plants) - len(missed),
         unreachable=len(unreachable),
         unresolved_imports=sorted(modules - {ABSENT_MODULE}),
-        problems=problems + _import_problems(unresolved, project, files),
+        problems=problems,
     )
+    _judge_imports(proof, unresolved, project, files)
+    return proof

@@ -3,12 +3,11 @@
 import json
 import shlex
 import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from typebench.contracts.scratch import scratch_folder
 from typebench.engine.wrapper import RawRun, run_command
 
 _SIGNAL_OFFSET = 128
@@ -16,8 +15,8 @@ _SIGNAL_OFFSET = 128
 
 def run_under_hyperfine(argv: Sequence[str], timeout: float, **place: Any) -> RawRun:
     """One run per call, so that rounds stay interleaved and every run's output is read."""
-    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
-        export = Path(scratch, "export.json")
+    with scratch_folder() as scratch:
+        export = scratch / "export.json"
         hyperfine = [shutil.which("hyperfine") or "hyperfine", "-N", "--runs=1", "--style=none"]
         hyperfine += ["--ignore-failure", "--output=inherit", f"--export-json={export}"]
         raw = run_command([*hyperfine, shlex.join(argv)], timeout, **place)

@@ -14,6 +14,7 @@ from typebench.contracts.models import Proof
 from typebench.contracts.taxonomy import ResultClass, Scenario, ThreadMode, Timer
 from typebench.engine.measure import Peak
 from typebench.engine.planting import Plant, most_imported, plant_edit
+from typebench.provision.overlay import build_overlay
 
 MAX_DETAIL_CHARACTERS = 2000
 
@@ -63,10 +64,13 @@ class Trial(ABC):
     ) -> None:
         self.adapter, self.project, self.conditions = adapter, project, conditions
         self.scratch = scratch
+        python = project.interpreter.executable
+        if project.needs_overlay:
+            python = build_overlay(scratch / "venv", project.interpreter, files=project.libraries)
         self.config = CheckConfig(
             root=scratch / "project",
             targets=tuple(sorted({path.split("/")[0] for path in project.files})),
-            python=project.interpreter.executable,
+            python=python,
             python_version=project.info.python_version,
             platform=project.info.platform,
             cores=conditions.cores,

@@ -6,13 +6,13 @@ import os
 import select
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from typebench.contracts.outcome import RawRun, classify_default
+from typebench.contracts.scratch import scratch_folder
 
 __all__ = ["WATCH_INTERVAL_S", "RawRun", "classify_default", "run_command"]
 
@@ -62,14 +62,14 @@ def run_command(
     cgroup: Path | None = None,
     watch: Callable[[int], None] | None = None,
 ) -> RawRun:
-    """Never raises for anything the command does, and leaves nothing of its group running.
+    """Never raises for anything the command does, and leaves nothing that it started running.
 
     `watch` is called every few milliseconds with the launcher's process id.
     """
     # Memory runs get a new one, which has no other descendants and belongs to no other cgroup.
     reusable = not (watch or cgroup)
-    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
-        stdout, stderr = Path(scratch, "out"), Path(scratch, "err")
+    with scratch_folder() as scratch:
+        stdout, stderr = scratch / "out", scratch / "err"
         place = (str(cwd.absolute()), list(cpus), str(cgroup or ""))
         variables = dict(os.environ if env is None else env)
         request = marshal.dumps((list(argv), variables, *place, str(stdout), str(stderr)))

@@ -13,6 +13,8 @@ def failures(gate: GateResult) -> list[RunResult]:
 
 
 def headline(gate: GateResult) -> str:
+    if any(run.project_is_at_fault for run in failures(gate)):
+        return "Failed: the project could not be set up"
     if gate.candidate.failed and gate.baseline.failed:
         return "Failed: neither side finished"
     if gate.candidate.failed or gate.baseline.failed:

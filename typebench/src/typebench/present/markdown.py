@@ -22,7 +22,8 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _failure(run: RunResult) -> str:
     detail = text.printable(run.error_detail or "")
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", detail))])
-    return f"**{_escaped(run.label)}**: {text.failure(run)}\n\n{fence}text\n{detail}\n{fence}"
+    culprit = _escaped(text.culprit(run))
+    return f"**{culprit}**: {text.failure(run)}\n\n{fence}text\n{detail}\n{fence}"
 
 
 def results_markdown(files: Sequence[Results]) -> str:

@@ -32,7 +32,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]], text_columns: 
 
 def _show_failures(console: Console, runs: Iterable[RunResult]) -> None:
     for run in runs:
-        say(console, f"{run.label}: {text.failure(run)}", "bold red")
+        say(console, f"{text.culprit(run)}: {text.failure(run)}", "bold red")
         lines = (run.error_detail or "").splitlines()
         if len(lines) > _DETAIL_LINES:
             lines[_DETAIL_LINES // 2 : -_DETAIL_LINES // 2] = ["[...]"]

@@ -59,16 +59,26 @@ def standing(run: RunResult) -> str:
     if not run.offered:
         return "not offered"
     if run.failed:
-        return "not ranked"
+        return "not measured" if run.project_is_at_fault else "not ranked"
     if run.rank is None:
         return "unfinished"
     return f"{run.rank}, tied" if run.tied_with else str(run.rank)
 
 
 def failure(run: RunResult) -> str:
+    if run.project_is_at_fault:
+        return "the project could not be set up, so no checker was measured"
+    if run.schema_version == 1 and run.failure_phase is FailurePhase.INSTALL:
+        # Version 1 did not record which.
+        return "the project or the checker could not be installed"
     if run.failure_phase is FailurePhase.PROOF:
         return f"{run.result_class}, did not prove the work"
     return f"{run.result_class} in the {run.failure_phase} phase"
+
+
+def culprit(run: RunResult) -> str:
+    """Whose failure this is."""
+    return run.project if run.project_is_at_fault else run.label
 
 
 def row(run: RunResult, gap: str = " ") -> list[str]:
@@ -122,7 +132,8 @@ class Comparison:
 
     @property
     def failures(self) -> list[RunResult]:
-        return [run for run in self.runs if run.failed]
+        """A fault of the project's is listed once, and not for every checker."""
+        return list({culprit(run): run for run in self.runs if run.failed}.values())
 
     @property
     def notes(self) -> list[str]:
@@ -158,10 +169,12 @@ class Comparison:
             for run in timed
             if run.files and run.project_info and run.files > run.project_info.files
         ]
-        environment = self.first.environment
-        # Up to one for each core may be left over from our own earlier runs.
-        if timed and environment.load_average > environment.cores:
-            notes.append(f"The machine was busy at the start (load {environment.load_average}).")
+        if busy := next((run for run in timed if run.machine_was_busy), None):
+            notes.append(
+                f"The machine was busy at the start (load {busy.environment.load_average})."
+                if busy.contention is None
+                else f"The machine was busy: other work took {busy.contention:.0%} of the cores."
+            )
         if not all(run.complete for run in self.runs):
             notes.append("Interrupted before the end.")
         return notes

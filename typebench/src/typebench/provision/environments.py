@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +16,7 @@ from uv import find_uv_bin
 from typebench.contracts.config import Interpreter
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import Progress
+from typebench.contracts.scratch import scratch_folder
 
 _DESCRIBE = "import sys, json; print(json.dumps([sys.executable, sys.version_info[:2], sys.path]))"
 
@@ -63,14 +63,18 @@ def create(
     *,
     pins: Sequence[str] = (),
     options: Sequence[str] = (),
+    excluded: Sequence[str] = (),
 ) -> None:
+    """`excluded` names are not installed, even if a dependency asks for them."""
     uv = find_uv_bin()
     # Run from the cache, so that uv reads no configuration from the user's project.
     run_helper([uv, "venv", "--python", sys.executable, prefix], "make a venv", prefix.parent)
     if requirements:
         (prefix / "requirements.txt").write_text("\n".join(requirements))
         (prefix / "pins.txt").write_text("\n".join(pins))
+        (prefix / "excluded.txt").write_text("\n".join(excluded))
         install = [uv, "pip", "install", "--quiet", "--python=bin/python", *options]
+        install.append("--excludes=excluded.txt")
         run_helper(
             [*install, "--requirement=requirements.txt", "--constraint=pins.txt"],
             f"install {what}. Check the name, the version and the network",
@@ -82,13 +86,11 @@ def release_version(name: str, version: str) -> str:
     """`version`, with `latest` spelt out so that a result says what was measured."""
     if version.lower() != "latest":
         return version
-    with tempfile.TemporaryDirectory(prefix="typebench-") as scratch:
-        Path(scratch, "wanted.in").write_text(name)
+    with scratch_folder() as scratch:
+        (scratch / "wanted.in").write_text(name)
         resolve = [find_uv_bin(), "pip", "compile", "wanted.in", "--python", sys.executable]
         purpose = f"find the newest release of {name}. Check the name and the network"
-        pinned = run_helper(
-            [*resolve, "--no-deps", "--no-header", "--refresh"], purpose, Path(scratch)
-        )
+        pinned = run_helper([*resolve, "--no-deps", "--no-header", "--refresh"], purpose, scratch)
     return pinned.decode().partition("==")[2].split()[0]
 
 

@@ -58,7 +58,7 @@ def time_scale(runs: Sequence[RunResult]) -> LogScale:
 
 @dataclass(frozen=True)
 class Panel:
-    """The latest comparison of each project, on one machine under one set of conditions."""
+    """Each checker's latest comparison on each project, on one machine under like conditions."""
 
     comparisons: list[Comparison]
 
@@ -66,10 +66,18 @@ class Panel:
     def labels(self) -> list[str]:
         return sorted({run.label for c in self.comparisons for run in c.runs})
 
+    def has(self, project: str, label: str) -> bool:
+        runs = (run for comparison in self.comparisons for run in comparison.runs)
+        return any((run.project, run.label) == (project, label) for run in runs)
+
+    def rows_for(self, project: str) -> int:
+        return sum(comparison.first.project == project for comparison in self.comparisons)
+
     def series(self, quantity: str) -> dict[str, list[Point]]:
         """For each checker, the run, the lines and the seconds or MiB, by project size."""
         found: dict[str, list[Point]] = {}
-        for run in (run for comparison in self.comparisons for run in comparison.runs):
+        latest = {(run.project, run.label): run for c in self.comparisons for run in c.runs}
+        for run in latest.values():
             if not (run.timing and run.project_info and run.project_info.lines):
                 continue
             mebibytes = run.memory.peak_bytes / 2**20 if run.memory else 0
@@ -83,12 +91,17 @@ class Panel:
 
 def panels(comparisons: Sequence[Comparison]) -> list[Panel]:
     """Expects the comparisons in date order within each project."""
-    groups: dict[object, dict[str, Comparison]] = {}
+    groups: dict[object, list[Comparison]] = {}
     for comparison in comparisons:
         first = comparison.first
         key = (first.environment.machine_id, first.scenario, first.thread_mode, first.cores)
-        groups.setdefault(key, {})[first.project] = comparison
-    return [Panel(list(latest.values())) for latest in groups.values() if len(latest) > 1]
+        groups.setdefault(key, []).append(comparison)
+    found: list[Panel] = []
+    for group in groups.values():
+        latest = {(run.project, run.label): c for c in group for run in c.runs}
+        if len({project for project, _ in latest}) > 1:
+            found.append(Panel([c for c in group if any(c is kept for kept in latest.values())]))
+    return found
 
 
 def highest_first(series: dict[str, list[Point]]) -> list[list[Point]]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from packaging.version import InvalidVersion, Version
 
 from typebench.contracts.models import Estimate, RunResult
-from typebench.contracts.taxonomy import ThreadMode
 from typebench.present.text import Comparison
 from typebench.stats.ranking import paired_ratio
 
@@ -47,12 +46,20 @@ def _change(stretch: Stretch, run: RunResult) -> str:
     last = stretch.runs[-1]
     if last.environment.machine_id != run.environment.machine_id:
         return "The machine changed"
-    if (
-        last.project_info
-        and run.project_info
-        and last.project_info.digest != run.project_info.digest
-    ):
-        return "The project's sources changed"
+    if (old := last.project_info) and (new := run.project_info):
+        if old.digest != new.digest:
+            return "The project's sources changed"
+        if (old.packages, old.python_version) != (new.packages, new.python_version):
+            return "The project's environment changed"
+    if last.machine_was_busy != run.machine_was_busy:
+        return "The machine was busy" if run.machine_was_busy else "The machine was quiet again"
+    # A checker that has not changed is a calibration too.
+    for earlier in stretch.runs:
+        same_build = (earlier.spec, earlier.tool_packages) == (run.spec, run.tool_packages)
+        if same_build and earlier.timing and run.timing:
+            shift = run.timing.wall_s.value / earlier.timing.wall_s.value
+            if max(shift, 1 / shift) > CALIBRATION_TOLERANCE:
+                return f"The machine's speed changed (this version's time {shift - 1:+.0%})"
     before = list(filter(None, map(calibration_s, stretch.runs)))
     if before and (now := calibration_s(run)):
         shift = now / statistics.median(before)
@@ -82,8 +89,7 @@ def trends(comparisons: Sequence[Comparison]) -> list[Trend]:
     histories: dict[tuple[str, ...], list[tuple[Comparison, RunResult]]] = {}
     for comparison in comparisons:
         for run in comparison.runs:
-            if run.offered:
-                pinned = run.cores if run.thread_mode is ThreadMode.PINNED else 0
-                key = (run.tool, run.project, run.scenario, str(pinned))
+            if run.offered and not run.project_is_at_fault:
+                key = (run.tool, run.project, comparison.conditions)
                 histories.setdefault(key, []).append((comparison, run))
     return [_trend(history) for _, history in sorted(histories.items()) if len(history) > 1]

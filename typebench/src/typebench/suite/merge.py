@@ -31,4 +31,5 @@ def merge(shards: Sequence[Results], *, allow_partial: bool = False) -> Results:
             "Add or resume those shards, or pass --allow-partial."
         )
     runs = [run for project_runs in by_project.values() for run in project_runs]
-    return Results(plan=plan, complete=not unfinished, runs=runs)
+    complete = not unfinished and not any(run.was_never_set_up for run in runs)
+    return Results(plan=plan, complete=complete, runs=runs)

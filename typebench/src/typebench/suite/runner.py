@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -13,7 +14,13 @@ from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import ProjectInfo, Results, RunResult
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import Plan, ProjectSpec
-from typebench.contracts.storage import load_results, require_writable, save
+from typebench.contracts.storage import (
+    load_results,
+    require_replaceable,
+    save,
+    sole_writer,
+    unfinished_path,
+)
 from typebench.contracts.taxonomy import FailurePhase, ResultClass
 from typebench.corpus.projects import check_exists, prepare
 from typebench.engine.calibration import calibrate
@@ -77,14 +84,12 @@ class Runner:
         ]
         for spec in projects:
             check_exists(spec)
-        if self.output:
-            require_writable(self.output)
+        self.results.complete = False
         for number, spec in enumerate(projects, 1):
-            if due := [cell for cell in cells if not self._is_finished(spec, cell)]:
-                if len(projects) > 1:
-                    self.progress.note(f"Project {number} of {len(projects)}")
-                self._run_project(spec, due)
-        self.results.complete = True
+            if len(projects) > 1:
+                self.progress.note(f"Project {number} of {len(projects)}")
+            self._run_project(spec, cells)
+        self.results.complete = not any(run.was_never_set_up for run in self.results.runs)
         self._save()
         return self.results
 
@@ -100,23 +105,24 @@ class Runner:
             == (spec.name, cell.scenario, cell.thread_mode)
         ]
 
-    def _is_finished(self, spec: ProjectSpec, cell: Conditions) -> bool:
-        records = self._records(spec, cell)
-        return bool(records) and all(run.complete for run in records)
-
     def _prepare(self, spec: ProjectSpec) -> Project | TypebenchError:
         earlier = [run.project_info for run in self.model if run.project == spec.name]
         model = next((info for info in earlier if info), None)
         if model:
             spec = spec.model_copy(update={"python_version": model.python_version})
+        # Where the project was at fault nothing was measured, and it may have been mended since.
+        begun = [
+            run
+            for run in self.results.runs
+            if run.project == spec.name and run.project_info and not run.project_is_at_fault
+        ]
         try:
             project = prepare(spec, self.progress, model.packages if model else ())
-        except TypebenchError as error:
-            if not self.is_suite:
+        except (TypebenchError, OSError) as error:
+            if begun or not self.is_suite:
                 raise
             self.progress.note(str(error))
-            return error
-        begun = [run for run in self.results.runs if run.project == spec.name]
+            return TypebenchError(error)
         now = (project.info.digest, project.info.packages)
         for info in (model, *(run.project_info for run in begun)):
             if info and (info.digest, info.packages) != now:
@@ -124,7 +130,8 @@ class Runner:
                     f"The sources or packages of {spec.name} have changed since they were "
                     "measured. Restore them, or start a new measurement with another --output."
                 )
-        if any(run.environment.machine_id != describe_machine().machine_id for run in begun):
+        machines = {run.environment.machine_id for run in begun} - {describe_machine().machine_id}
+        if machines and not all(run.complete for run in begun):
             raise TypebenchError(
                 f"{spec.name} was begun on another machine, and seconds from two machines cannot "
                 "be mixed. Finish it there, or start again with another --output."
@@ -137,41 +144,82 @@ class Runner:
             pins = next((run.tool_packages for run in self.model if run.spec == str(spec)), ())
             try:
                 self._adapters[spec] = install(spec, self.progress, pins)
-            except TypebenchError as error:
-                self._adapters[spec] = error
+            except (TypebenchError, OSError) as error:
+                self._adapters[spec] = TypebenchError(error)
         return self._adapters[spec]
 
     def _run_project(self, spec: ProjectSpec, cells: list[Conditions]) -> None:
         project = self._prepare(spec)
         adapters = [self._install(checker) for checker in self._specs]
-        calibration = calibrate() if self.is_suite else []
+        calibration = cache(calibrate) if self.is_suite else list[float]
         for cell in cells:
-            if not (records := self._records(spec, cell)):
-                for checker, label in zip(self._specs, labels_for(self._specs), strict=True):
-                    record = blank_result(
-                        checker.tool, checker.version, str(checker), spec.name, cell
-                    )
-                    record.label, record.calibration_s = label, calibration
-                    records.append(record)
-                self.results.runs += records
-            entries: list[tuple[Adapter, Project, RunResult]] = []
-            for adapter, record in zip(adapters, records, strict=True):
-                if isinstance(adapter, Adapter) and isinstance(project, Project):
-                    if record.tool_packages not in ([], list(adapter.installation.packages)):
-                        raise TypebenchError(
-                            f"{record.label} has changed since this suite began. Restore it, or "
-                            "start again with another --output."
-                        )
-                    entries.append((adapter, project, record))
-                elif not record.complete:
-                    cause = str(project if isinstance(project, TypebenchError) else adapter)
-                    record_failure(record, ResultClass.FAILED_ENV, FailurePhase.INSTALL, cause)
-            try:
-                with contenders(entries, cell) as field:
-                    collect(field, self.results.plan, self.progress, self._save)
-            finally:
-                rank(records)
-                self._save()
+            records = self._records(spec, cell)
+            _require_unchanged(records, adapters)
+            if not records or _deserves_another_try(records, adapters):
+                records = self._start_afresh(spec, cell, calibration())
+            if not all(record.complete for record in records):
+                self._measure(project, adapters, records, cell)
+
+    def _start_afresh(
+        self, spec: ProjectSpec, cell: Conditions, calibration_s: list[float]
+    ) -> list[RunResult]:
+        records: list[RunResult] = []
+        for checker, label in zip(self._specs, labels_for(self._specs), strict=True):
+            record = blank_result(checker.tool, checker.version, str(checker), spec.name, cell)
+            record.label = label
+            record.calibration_s = calibration_s
+            records.append(record)
+        earlier = self._records(spec, cell)
+        start = self.results.runs.index(earlier[0]) if earlier else len(self.results.runs)
+        self.results.runs[start : start + len(earlier)] = records
+        return records
+
+    def _measure(
+        self,
+        project: Project | TypebenchError,
+        adapters: list[Adapter | TypebenchError],
+        records: list[RunResult],
+        cell: Conditions,
+    ) -> None:
+        entries: list[tuple[Adapter, Project, RunResult]] = []
+        for adapter, record in zip(adapters, records, strict=True):
+            if record.complete:
+                continue
+            if isinstance(project, TypebenchError):
+                record_failure(record, ResultClass.FAILED_ENV, FailurePhase.PROJECT, str(project))
+            elif isinstance(adapter, TypebenchError):
+                record_failure(record, ResultClass.FAILED_ENV, FailurePhase.INSTALL, str(adapter))
+            else:
+                entries.append((adapter, project, record))
+        try:
+            with contenders(entries, cell) as field:
+                collect(field, self.results.plan, self.progress, self._save)
+        finally:
+            rank(records)
+            self._save()
+
+
+def _require_unchanged(records: list[RunResult], adapters: list[Adapter | TypebenchError]) -> None:
+    for record, adapter in zip(records, adapters, strict=False):
+        if not record.tool_packages:
+            continue
+        if isinstance(adapter, TypebenchError):
+            raise adapter
+        if record.tool_packages != list(adapter.installation.packages):
+            raise TypebenchError(
+                f"{record.label} has changed since this suite began. Restore it, or "
+                "start again with another --output."
+            )
+
+
+def _deserves_another_try(
+    records: list[RunResult], adapters: list[Adapter | TypebenchError]
+) -> bool:
+    """A checker that installs at last must share its rounds with the others, so all run again."""
+    return any(
+        record.was_never_set_up and isinstance(adapter, Adapter)
+        for record, adapter in zip(records, adapters, strict=True)
+    )
 
 
 def default_output() -> Path:
@@ -182,8 +230,22 @@ def default_output() -> Path:
 
 
 def compare(plan: Plan, output: Path | None = None, progress: Progress = SILENT) -> Results:
-    """Measure afresh. After Ctrl-C, `output` holds what had finished."""
-    return Runner(Results(plan=with_versions(plan)), output, progress, is_suite=False).run()
+    """Measure afresh, saving after every round.
+
+    Results already in `output` are replaced only by a measurement that ends with something timed.
+    Until then the new ones are at `unfinished_path(output)`.
+    """
+    results = Results(plan=with_versions(plan))
+    if output is None:
+        return Runner(results, None, progress, is_suite=False).run()
+    with sole_writer(output):
+        require_replaceable(output)
+        unfinished = unfinished_path(output)
+        Runner(results, unfinished, progress, is_suite=False).run()
+        if unfinished != output and any(run.timing for run in results.runs):
+            save(results, output)
+            unfinished.unlink()
+    return results
 
 
 def run_suite(
@@ -195,15 +257,16 @@ def run_suite(
 ) -> Results:
     """Carry on from `output` if it exists. `model` is an earlier run to reproduce."""
     results = Results(plan=with_versions(plan), shard=shard)
-    if output.exists():
-        earlier = load_results(output)
-        if (earlier.plan, earlier.shard) != (results.plan, shard):
-            raise TypebenchError(
-                f"{output} holds a different suite or shard. Pick another --output."
-            )
-        results = earlier
-        progress.note(f"{output} is complete." if earlier.complete else f"Resuming {output}")
-    return Runner(results, output, progress, is_suite=True, model=model).run()
+    with sole_writer(output):
+        if output.exists():
+            earlier = load_results(output)
+            if (earlier.plan, earlier.shard) != (results.plan, shard):
+                raise TypebenchError(
+                    f"{output} holds a different suite or shard. Pick another --output."
+                )
+            results.runs = earlier.runs
+            progress.note(f"{'Verifying' if earlier.complete else 'Resuming'} {output}")
+        return Runner(results, output, progress, is_suite=True, model=model).run()
 
 
 def run_file(
