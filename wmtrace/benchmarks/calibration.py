@@ -16,12 +16,12 @@ import numpy as np
 from human_text import GENRES, human_text
 from wmtrace import Keyring
 from wmtrace.core.arrays import Floats, Ints
-from wmtrace.core.nulls import z_score
 from wmtrace.detectors.scoring import score_tokens
-from wmtrace.detectors.significance import Standard
+from wmtrace.detectors.significance import Threshold
 from wmtrace.dialects import DIALECTS, key_class
 from wmtrace.dialects.base import Key
 from wmtrace.keyring.creating import trial_table
+from wmtrace.stats.nulls import z_score
 from wmtrace.tokens.chunks import TextTokenizer
 
 LENGTHS = (50, 200, 1000)
@@ -80,7 +80,7 @@ def p_values(case: str, seed: int) -> Floats:
                 usable = scored.usable(start, start + size)
                 total = float(usable.sum())
                 if z_score(null, total, len(usable)) > 2:  # Below this, p is far above ALPHA.
-                    test = Standard(key, 1, ALPHA).test(total, len(usable))
+                    test = Threshold(key, 1, ALPHA).test(total, len(usable))
                     found[row, genre, column] = math.exp(test.log_p), test.adjusted_p_value
     return found
 

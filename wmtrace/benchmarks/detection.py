@@ -25,7 +25,7 @@ from transformers import AutoConfig, AutoTokenizer
 import peer
 import wmtrace
 from human_text import GENRES, human_text
-from wmtrace.generators.cpu import green_lists
+from wmtrace.prng.cpu import green_lists
 
 CASES = ("lefthash", "selfhash", "synthid")
 CONFIG = AutoConfig.from_pretrained(peer.MODEL)

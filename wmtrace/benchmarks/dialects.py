@@ -5,22 +5,36 @@ python benchmarks/dialects.py [--docs 24] [--paraphrased 8] [--only NAME]
 
 import argparse
 import math
+from functools import partial
 from statistics import fmean, stdev
+
+import torch
 
 from calibration import CASES, random_key
 from location import overlap
 from wmtrace.analysis import analyze_key
-from wmtrace.attacks.edits import EDITS
-from wmtrace.attacks.paraphrase import paraphrasing
-from wmtrace.attacks.robustness import attack_curve
-from wmtrace.attacks.samples import DEFAULT_MODEL, Samples, prompts
 from wmtrace.core.evidence import DEFAULT_ALPHA
+from wmtrace.detectors.variants import Variants
 from wmtrace.dialects.base import Key
-from wmtrace.generation.models import LanguageModel
-from wmtrace.variants import Variants
+from wmtrace.marking.llm.models import LanguageModel
+from wmtrace.studies.edits import EDITS
+from wmtrace.studies.paraphrase import paraphrasing
+from wmtrace.studies.robustness import attack_curve
+from wmtrace.studies.samples import DEFAULT_MODEL, Samples, prompts
 
 JUDGE, PARAPHRASER = "openai-community/gpt2", "google/flan-t5-base"
 LENGTHS = (25, 50, 100, 200)
+
+
+def log_perplexity(judge: LanguageModel, prompt: str, text: str) -> float:
+    """Mean negative log-likelihood of the tokens of `text`, after `prompt`."""
+    context = judge.tokenizer(prompt).input_ids
+    ids = torch.tensor([context + judge.tokenizer(text, add_special_tokens=False).input_ids])
+    labels = ids.clone()
+    labels[:, : len(context)] = -100  # transformers leaves these out of the loss.
+    device = judge.model.device
+    with torch.inference_mode():
+        return float(judge.model(ids.to(device), labels=labels.to(device)).loss)
 
 
 def detected(key: Key, texts: list[str], length: int) -> float:
@@ -41,7 +55,7 @@ def main() -> None:
 
     def write(key: Key | None, seed: int) -> tuple[list[str], list[float]]:
         texts = writer.generate(asked, key, length=max(LENGTHS), seed=seed, as_sample=True)
-        return texts, list(map(judge.log_perplexity, asked, texts))
+        return texts, list(map(partial(log_perplexity, judge), asked, texts))
 
     unmarked, plain = write(None, seed=0)
     print(f"Unmarked perplexity: {math.exp(fmean(plain)):.1f}\n")

@@ -9,9 +9,9 @@ import sys
 import numpy as np
 
 from calibration import CASES, corpus, random_key
-from wmtrace.core.intervals import measured_rate
-from wmtrace.detectors.keyed import Reading, examine_key
-from wmtrace.detectors.significance import Standard
+from wmtrace.detectors.keyed import TokenView, examine_key
+from wmtrace.detectors.significance import Threshold
+from wmtrace.stats.intervals import measured_rate
 
 LENGTH = 10_000
 ALPHAS = (0.05, 0.001)
@@ -27,11 +27,11 @@ def main() -> None:
         adjusted: list[float] = []
         for seed in range(options.keys):
             print(f"{case}: key {seed + 1} of {options.keys}", end="\r", file=sys.stderr)
-            standard = Standard(key := random_key(case, seed), 1, max(ALPHAS))
+            threshold = Threshold(key := random_key(case, seed), 1, max(ALPHAS))
             tokens = np.concatenate(corpus(key.text_tokenizer()))
             for start in range(0, len(tokens) - LENGTH + 1, LENGTH):
-                readings = [Reading.of(tokens[start : start + LENGTH])]
-                bundle = examine_key(case, standard, lambda _, readings=readings: readings)
+                views = [TokenView.of(tokens[start : start + LENGTH])]
+                bundle = examine_key(case, threshold, lambda _, views=views: views)
                 adjusted.append(bundle.result["adjusted_p_value"])
         rates = [
             measured_rate(sum(p <= alpha for p in adjusted), len(adjusted)) for alpha in ALPHAS

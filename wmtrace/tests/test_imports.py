@@ -31,7 +31,7 @@ def test_every_module_imports_alone():
 
 
 def test_every_public_name_resolves():
-    assert all(callable(getattr(wmtrace, name)) for name in wmtrace._HOMES)
+    assert all(callable(getattr(wmtrace, name)) for name in wmtrace.__all__)
     assert not hasattr(wmtrace, "no_such_name")
 
 

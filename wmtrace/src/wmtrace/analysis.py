@@ -11,15 +11,15 @@ from wmtrace import characters
 from wmtrace.core.errors import InputError, KeyringError, UntestableError
 from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle
 from wmtrace.core.secrecy import SecretMask
-from wmtrace.detectors.keyed import Reading, examine_key
-from wmtrace.detectors.significance import Standard
+from wmtrace.detectors.keyed import TokenView, examine_key
+from wmtrace.detectors.significance import Threshold
+from wmtrace.detectors.variants import Variants
 from wmtrace.dialects.base import Key
 from wmtrace.keyring import Keyring, demo_keyring
 from wmtrace.places import with_places
-from wmtrace.variants import Variants
 
 if TYPE_CHECKING:
-    from wmtrace.documents import Document
+    from wmtrace.inputs.documents import Document
 
 NO_PRODUCTION_KEY = (
     "No production key was tested, only the published demo keys of two toy schemes. "
@@ -37,6 +37,13 @@ def analyze(
     """Inspect the characters of `text`, then test every key, or without a keyring the demo keys.
 
     `alpha` bounds the chance that any key reports evidence in text unrelated to the keys.
+    `password` opens encrypted payloads. The first bundle is the inspector's, and one follows for
+    each statistical key.
+
+    >>> keyring = wmtrace.Keyring({"mine": {"dialect": "kgw-toy", "key": "a secret"}})
+    >>> text = wmtrace.generate_toy(keyring["mine"])
+    >>> [bundle.found for bundle in analyze(text, keyring=keyring)]
+    [False, True]
     """
     inspection = inspect(text, keyring=keyring, password=password)
     variants = Variants(text)
@@ -71,7 +78,14 @@ def analyze_tokens(
     keyring: Keyring,
     alpha: float = DEFAULT_ALPHA,
 ) -> list[EvidenceBundle]:
-    """Test generated token ids, without the prompt. Spans are ranges of `token_ids`."""
+    """Test generated token ids, without the prompt. Spans are ranges of `token_ids`.
+
+    Gives one bundle for each statistical key.
+
+    >>> keyring = wmtrace.Keyring({"mine": {"dialect": "vllm-gumbel", "key": 7}})
+    >>> analyze_tokens(range(100), keyring=keyring)[0].verdict["decision"]
+    'no_scheme_evidence'
+    """
     _check_keyring(keyring)
     tokens = np.asarray(token_ids)
     if tokens.ndim != 1 or (len(tokens) and tokens.dtype.kind not in "iu"):
@@ -80,10 +94,10 @@ def analyze_tokens(
     if np.count_nonzero(checked >> 32):
         raise InputError("token ids must lie between 0 and 2**32 - 1. Remove any padding.")
 
-    def read(key: Key) -> list[Reading]:
+    def read(key: Key) -> list[TokenView]:
         if not key.reads_token_ids:
             raise UntestableError("toy schemes read words, not token ids. Use analyze on the text.")
-        return [Reading.of(checked)]
+        return [TokenView.of(checked)]
 
     return _test_keys(keyring, read, 1, alpha)
 
@@ -94,13 +108,17 @@ def analyze_key(
     """The bundle that `analyze` gives for a keyring of this one key."""
     check_alpha(alpha)
     variants = Variants(text)
-    return examine_key(key_id, Standard(key, len(variants), alpha), variants.read)
+    return examine_key(key_id, Threshold(key, len(variants), alpha), variants.read)
 
 
 def inspect(
     text: str, *, keyring: Keyring | None = None, password: str | None = None
 ) -> EvidenceBundle:
-    """Hidden characters only. The keyring's zero-width keys authenticate WMTrace's own marks."""
+    """Hidden characters only. The keyring's zero-width keys authenticate WMTrace's own marks.
+
+    >>> inspect("Plain words.").found
+    False
+    """
     if keyring is not None:
         _check_keyring(keyring)
     secrets = keyring.secrets() if keyring else None
@@ -120,7 +138,14 @@ def for_display(document: "Document", keyring: Keyring | None) -> "Document":
 def embed(
     text: str, payload: str | bytes, *, keyring: Keyring | None = None, key: str | None = None
 ) -> str:
-    """Hide `payload` in zero-width characters, authenticated if there is a keyring."""
+    """Hide `payload` in zero-width characters, authenticated if there is a keyring.
+
+    `key` is the id of a zero-width key, and is needed if the keyring has several.
+
+    >>> marked = embed("The plan is not yet public. " * 20, "copy 7")
+    >>> wmtrace.inspect(marked).result["findings"][0]["payload"]
+    'copy 7'
+    """
     if keyring is None and key is not None:
         raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
     secret = keyring.select(key, dialect="zero-width").secret if keyring else None
@@ -152,12 +177,14 @@ def _check_keyring(keyring: object) -> None:
 
 
 def _test_keys(
-    keyring: Keyring, read: Callable[[Key], list[Reading]], variants: int, alpha: float
+    keyring: Keyring, read: Callable[[Key], list[TokenView]], variants: int, alpha: float
 ) -> list[EvidenceBundle]:
     check_alpha(alpha)
     keys = keyring.statistical()
-    tries = len(keys) * variants
-    return [examine_key(name, Standard(key, tries, alpha), read) for name, key in keys.items()]
+    comparisons = len(keys) * variants
+    return [
+        examine_key(name, Threshold(key, comparisons, alpha), read) for name, key in keys.items()
+    ]
 
 
 def _with_limit(bundle: EvidenceBundle, limit: str) -> EvidenceBundle:

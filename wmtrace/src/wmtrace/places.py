@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from wmtrace.core.evidence import EvidenceBundle
 
 if TYPE_CHECKING:
-    from wmtrace.documents import Document
+    from wmtrace.inputs.documents import Document
 
 
 def with_places(bundle: EvidenceBundle, document: "Document") -> EvidenceBundle:

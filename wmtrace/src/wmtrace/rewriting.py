@@ -2,10 +2,10 @@
 
 from wmtrace import characters
 from wmtrace.core.errors import InputError
-from wmtrace.documents.editing import Editable, open_editable
-from wmtrace.documents.extract import File
-from wmtrace.documents.registry import HTML, extract
-from wmtrace.reading import require_content
+from wmtrace.inputs.documents.editing import Editable, open_editable
+from wmtrace.inputs.documents.extract import File
+from wmtrace.inputs.documents.registry import HTML, extract
+from wmtrace.inputs.reading import require_content
 
 
 def clean_file(data: bytes, name: str, *, anomalies: bool) -> tuple[bytes, characters.Cleaned]:

@@ -17,7 +17,8 @@ from pypdf.generic import StreamObject
 
 import wmtrace
 from wmtrace.analysis import inspect_document
-from wmtrace.documents import parse_document, walk
+from wmtrace.inputs.documents import parse_document
+from wmtrace.inputs.folders import walk
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 PROBES = "\u200b\u200c\u200d\u2060\u2062\ufeff\xad\u200e\u202e\ufe0f\U000e0101\U000e0041\xa0\u2004"

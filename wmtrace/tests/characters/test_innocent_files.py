@@ -8,7 +8,7 @@ import pytest
 from glyphsmythe import zerowidth
 
 import wmtrace
-from wmtrace.documents import parse_document
+from wmtrace.inputs.documents import parse_document
 
 needs_snow = pytest.mark.skipif(not shutil.which("stegsnow"), reason="stegsnow is not installed")
 

@@ -35,8 +35,8 @@ def analyze(
 ) -> None:
     """Test texts for watermarks. A model's watermark needs its key, in a keyring."""
     from wmtrace.analysis import check_alpha, for_display
-    from wmtrace.documents import walk
-    from wmtrace.present.sentences import Tally
+    from wmtrace.inputs.folders import walk
+    from wmtrace.present.sentences import InputCounts
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to analyse. Name a file, or pipe text in.")
@@ -46,14 +46,14 @@ def analyze(
     sources = walk(paths)
     page = None
     if html:
-        from wmtrace.overwriting import check_output, is_same_file
+        from wmtrace.inputs.overwriting import check_output, is_same_file
         from wmtrace.present.page import REPORT, ReportFile
 
         check_output(html, paths, REPORT)
         page = ReportFile(html, alpha)
         sources = (source for source in sources if not is_same_file(html, source.name))
     outcome = Outcome(as_json=as_json)
-    tally = Tally(alpha)
+    counts = InputCounts(alpha)
     for source in sources:
         if reader_left() and not (page or check):
             break
@@ -65,22 +65,22 @@ def analyze(
                 )
         except InputError as error:
             outcome.add_failure(source, error, skipped=source.may_skip(error))
-            tally.unread += 1
+            counts.unread += 1
             if page:
                 page.add_failure(source.name, str(error))
             continue
         shown = for_display(document, keyring)
         _print_result(source.name, bundles, shown.text, as_json)
-        tally.add(bundles)
+        counts.add(bundles)
         if page:
+            from wmtrace.detectors.token_scores import best_key_scores
             from wmtrace.present.page import MOST_DRAWN, Analysed
-            from wmtrace.token_scores import best_key_scores
 
             drawn = document.text[:MOST_DRAWN]
             scores = best_key_scores(drawn, bundles, keyring) if token_scores else None
             page.add(Analysed(source.name, shown, bundles, scores))
         outcome.add(bundles)
-    summary = tally.sentences()
+    summary = counts.sentences()
     if summary and not as_json:
         print(summary)
     if page:

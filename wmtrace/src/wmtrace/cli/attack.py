@@ -7,8 +7,8 @@ import typer
 
 import wmtrace
 from wmtrace.cli.options import Alpha, KeyringFile
-from wmtrace.cli.output import progress_bar
-from wmtrace.cli.studies import AsJson, KeyId, Plot, Seed, finish
+from wmtrace.cli.output import progress_bar, show
+from wmtrace.cli.studies import AsJson, KeyId, Plot, Seed, print_json
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import DEFAULT_ALPHA
 
@@ -48,6 +48,8 @@ def robustness(
     plot: Plot = None,
 ) -> None:
     """Measure the evidence that is left after each kind and amount of editing."""
+    from wmtrace.present.studies import robustness_report
+
     target = _target(scheme, keyring_file, key)
     with progress_bar("Preparing"):
         study = wmtrace.robustness_curves(
@@ -59,7 +61,14 @@ def robustness(
             model=model,
             paraphraser=paraphraser,
         )
-    finish("robustness", study, as_json, plot)
+    if as_json:
+        print_json(study)
+    else:
+        show(*robustness_report(study))
+    if plot:
+        from wmtrace.present import plots
+
+        plots.save(plots.robustness_plot(study), plot)
 
 
 @app.command()
@@ -75,10 +84,19 @@ def steal(
     plot: Plot = None,
 ) -> None:
     """Estimate the green list from marked texts alone, and score the guess."""
+    from wmtrace.present.studies import stealing_report
+
     target = _target(scheme, keyring_file, key)
     with progress_bar("Preparing"):
         study = wmtrace.estimate_green_set(target, docs, length, seed=seed, model=model)
-    finish("stealing", study, as_json, plot)
+    if as_json:
+        print_json(study)
+    else:
+        show(*stealing_report(study))
+    if plot:
+        from wmtrace.present import plots
+
+        plots.save(plots.stealing_plot(study), plot)
 
 
 def _target(scheme: str, keyring_file: Path | None, key: str | None) -> "str | Key":

@@ -8,8 +8,8 @@ import typer
 
 import wmtrace
 from wmtrace.cli.options import Alpha, Field, RequiredKeyringFile
-from wmtrace.cli.output import complain, progress_bar
-from wmtrace.cli.studies import AsJson, Plot, finish
+from wmtrace.cli.output import complain, progress_bar, show
+from wmtrace.cli.studies import AsJson, Plot, print_json
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import DEFAULT_ALPHA
 
@@ -33,7 +33,8 @@ def calibrate(
     plot: Plot = None,
 ) -> None:
     """Measure false positives on your own texts, beside each engine's default rule."""
-    from wmtrace.calibration import DEFAULT_LENGTHS
+    from wmtrace.present.studies import calibration_report
+    from wmtrace.studies.calibration import DEFAULT_LENGTHS
 
     keyring = wmtrace.load_keyring(keyring_file)
     skipped: list[str] = []
@@ -46,11 +47,18 @@ def calibrate(
     finally:
         if skipped:
             complain(f"{len(skipped):,} inputs were skipped. The first, {skipped[0]}")
-    finish("calibration", study | {"skipped": len(skipped)}, as_json, plot)
+    if as_json:
+        print_json({**study, "skipped": len(skipped)})
+    else:
+        show(*calibration_report(study))
+    if plot:
+        from wmtrace.present import plots
+
+        plots.save(plots.calibration_plot(study), plot)
 
 
 def _texts(paths: list[Path], field: str, skipped: list[str]) -> Iterator[str]:
-    from wmtrace.corpus import corpus_files, read_rows
+    from wmtrace.inputs.corpus import corpus_files, read_rows
 
     for row in read_rows(corpus_files(paths), field):
         try:

@@ -14,7 +14,7 @@ from wmtrace.core.files import rewrite
 
 if TYPE_CHECKING:
     from wmtrace.characters import Cleaned
-    from wmtrace.documents import Source
+    from wmtrace.inputs.folders import Source
 
 
 def clean(
@@ -33,8 +33,8 @@ def clean(
     ] = False,
 ) -> None:
     """Remove hidden payloads and nothing else, and say what was removed."""
-    from wmtrace.documents import walk
-    from wmtrace.reading import require_content
+    from wmtrace.inputs.folders import walk
+    from wmtrace.inputs.reading import require_content
     from wmtrace.rewriting import clean_file
 
     paths = paths or ["-"]

@@ -46,7 +46,7 @@ def embed(
     elif path or payload is not None or capacity:
         raise InputError(f"{scheme} writes its own text and has no payload. Use zero-width.")
     else:
-        from wmtrace.overwriting import check_output
+        from wmtrace.inputs.overwriting import check_output
 
         if output:
             check_output(output)
@@ -56,7 +56,7 @@ def embed(
 
 def _mark(source: str, payload: str | None, keyring_file: Path | None, key: str | None) -> bytes:
     from wmtrace import characters
-    from wmtrace.reading import read_input
+    from wmtrace.inputs.reading import read_input
     from wmtrace.rewriting import encode_marked, open_cover
 
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None

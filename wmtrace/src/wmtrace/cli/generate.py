@@ -1,14 +1,14 @@
 """`wmtrace generate`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import wmtrace
 from wmtrace.cli.options import RequiredKeyringFile
 from wmtrace.cli.output import progress_bar, show
-from wmtrace.cli.studies import AsJson, KeyId, Plot, Seed, finish
+from wmtrace.cli.studies import AsJson, KeyId, Plot, Seed, print_json
 
 
 def generate(
@@ -26,23 +26,33 @@ def generate(
 ) -> None:
     """Generate watermarked text, on standard output. Its test goes to standard error."""
     from wmtrace.analysis import analyze_key
+    from wmtrace.detectors.token_scores import evidence_growth
     from wmtrace.present.terminal import report
     from wmtrace.present.text import printable
-    from wmtrace.token_scores import evidence_growth
 
     keyring = wmtrace.load_keyring(keyring_file)
     key_id = keyring.select_id(key)
     chosen = keyring.statistical()[key_id]
     with progress_bar("Loading the model"):
-        from wmtrace.generation.models import LanguageModel
+        from wmtrace.marking.llm.models import LanguageModel
 
-        sampling: dict[str, Any] = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
         (text,) = LanguageModel(model).generate(
-            [prompt], chosen, length=length, seed=seed, **sampling
+            [prompt],
+            chosen,
+            length=length,
+            seed=seed,
+            temperature=temperature,
+            top_k=top_k,
+            top_p=top_p,
         )
     bundle = analyze_key(text, chosen, key_id=key_id)
-    if not as_json:
+    growth = evidence_growth(text, chosen)
+    if as_json:
+        print_json({"text": text, "bundles": [bundle.to_dict()], "growth": growth})
+    else:
         print(printable(text) if sys.stdout.isatty() else text, flush=True)
         show("", *report("generated text", [bundle], text), stderr=True)
-    study = {"text": text, "bundles": [bundle.to_dict()], "growth": evidence_growth(text, chosen)}
-    finish("growth", study, as_json, plot)
+    if plot:
+        from wmtrace.present import plots
+
+        plots.save(plots.growth_plot(growth), plot)

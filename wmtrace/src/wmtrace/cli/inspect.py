@@ -15,7 +15,7 @@ from wmtrace.core.secrecy import SecretMask
 from wmtrace.present.records import json_line, record
 
 if TYPE_CHECKING:
-    from wmtrace.documents import Source
+    from wmtrace.inputs.folders import Source
 
 
 def inspect(
@@ -32,8 +32,7 @@ def inspect(
 ) -> None:
     """Find and decode marks hidden in characters. A keyring authenticates WMTrace's own."""
     from wmtrace.analysis import inspect_document
-    from wmtrace.documents import walk
-    from wmtrace.documents.folders import holds_no_text
+    from wmtrace.inputs.folders import holds_no_text, walk
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")

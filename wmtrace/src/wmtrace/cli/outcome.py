@@ -9,7 +9,7 @@ from wmtrace.core.evidence import EvidenceBundle
 from wmtrace.present.records import error_record, json_line
 
 if TYPE_CHECKING:
-    from wmtrace.documents import Source
+    from wmtrace.inputs.folders import Source
 
 
 class Outcome:

@@ -20,7 +20,7 @@ _PRIVATE = 0o600
 
 
 def check_paths(source: str, output: Path | None) -> None:
-    from wmtrace.overwriting import check_output
+    from wmtrace.inputs.overwriting import check_output
 
     if source == "-" and sys.stdin.isatty():
         raise InputError("there is no text. Name a file, or pipe text in.")

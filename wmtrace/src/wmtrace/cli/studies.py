@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from wmtrace.cli.output import show
 from wmtrace.core.errors import InputError
 from wmtrace.core.extras import require_extra
 from wmtrace.present.records import SCHEMA_VERSION, json_line
@@ -16,7 +15,7 @@ def _check_plot(path: Path | None) -> Path | None:
     """Before the work, so that a long study is not lost to a mistyped name."""
     if path is not None:
         require_extra("plot")
-        from wmtrace.overwriting import check_output
+        from wmtrace.inputs.overwriting import check_output
         from wmtrace.present.plots import PLOT
 
         if path.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -34,15 +33,5 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives t
 KeyId = Annotated[str | None, typer.Option("--key", metavar="ID", help="A key of the keyring.")]
 
 
-def finish(kind: str, study: Mapping[str, Any], as_json: bool, plot: Path | None) -> None:
-    """Print and draw with the functions `KIND_report` and `KIND_plot`."""
-    from wmtrace.present import studies
-
-    if as_json:
-        print(json_line({"schema_version": SCHEMA_VERSION, **study}))
-    elif report := getattr(studies, f"{kind}_report", None):
-        show(*report(study))
-    if plot:
-        from wmtrace.present import plots
-
-        plots.save(getattr(plots, f"{kind}_plot")(study), plot)
+def print_json(study: Mapping[str, object]) -> None:
+    print(json_line({"schema_version": SCHEMA_VERSION, **study}))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wmtrace.core.contracts import require
-from wmtrace.core.repeats import fingerprint_rows
 from wmtrace.dialects.toy import green_words
+from wmtrace.stats.repeats import fingerprint_rows
 from wmtrace.tokens.words import word_id
 
 

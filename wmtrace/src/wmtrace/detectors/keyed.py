@@ -7,16 +7,16 @@ from typing import Any, Literal, NamedTuple
 from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
 from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
-from wmtrace.core.nulls import Coins, z_score
-from wmtrace.detectors.passages import find_passages
 from wmtrace.detectors.scope import keyed_scope
 from wmtrace.detectors.scoring import Scored, score_tokens
-from wmtrace.detectors.significance import Standard, Test
-from wmtrace.detectors.windows import whole_text_price
+from wmtrace.detectors.search.passages import find_passages
+from wmtrace.detectors.search.windows import whole_text_factor
+from wmtrace.detectors.significance import Test, Threshold
 from wmtrace.dialects.base import Key
+from wmtrace.stats.nulls import Coins, z_score
 
 
-class Reading(NamedTuple):
+class TokenView(NamedTuple):
     """One variant of the input, as one key's tokens."""
 
     variant: str
@@ -27,9 +27,9 @@ class Reading(NamedTuple):
     """Its scores under the key, where they are known already."""
 
     @staticmethod
-    def of(tokens: Ints, scored: Scored | None = None) -> "Reading":
+    def of(tokens: Ints, scored: Scored | None = None) -> "TokenView":
         """For an input that is itself token ids."""
-        return Reading("as given", tokens, _same_range, scored)
+        return TokenView("as given", tokens, _same_range, scored)
 
 
 def _same_range(start: int, stop: int) -> tuple[int, int]:
@@ -42,58 +42,62 @@ class _Abstention(NamedTuple):
     reason: str
 
 
-class _Finding(NamedTuple):
+class _Examination(NamedTuple):
     test: Test
     """The test that the bundle reports."""
     whole: Test
-    price: int
+    bonferroni_factor: int
     details: dict[str, Any]
 
 
 def examine_key(
-    key_id: str, standard: Standard, read: Callable[[Key], Sequence[Reading]]
+    key_id: str, threshold: Threshold, read: Callable[[Key], Sequence[TokenView]]
 ) -> EvidenceBundle:
-    """The first reading is reported, unless another gives stronger and significant evidence."""
-    key = standard.key
+    """The first view is reported, unless another gives stronger and significant evidence."""
+    key = threshold.key
     try:
-        readings = read(key)
-        first, *others = (_examine(reading, standard) for reading in readings)
+        views = read(key)
+        first, *others = (_examine(view, threshold) for view in views)
     except UntestableError as obstacle:
-        nothing = _Finding(Test(), Test(), 1, _details("as given", 0, 0))
-        return _bundle(key_id, standard, nothing, _Abstention(Grade.UNTESTED, "key", str(obstacle)))
+        nothing = _Examination(Test(), Test(), 1, _details("as given", 0, 0))
+        return _bundle(
+            key_id, threshold, nothing, _Abstention(Grade.UNTESTED, "key", str(obstacle))
+        )
     rivals = [
-        other for other in others if standard.is_met_by(other.test) or not first.whole.usable_tokens
+        other
+        for other in others
+        if threshold.is_met_by(other.test) or not first.whole.usable_tokens
     ]
     best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
     best.details["engine"] = first.details["engine"]
-    return _bundle(key_id, standard, best, _abstention(standard, best, len(readings[0].tokens)))
+    return _bundle(key_id, threshold, best, _abstention(threshold, best, len(views[0].tokens)))
 
 
-def _examine(reading: Reading, standard: Standard) -> _Finding:
-    key = standard.key
-    scored = reading.scored or score_tokens(key, reading.tokens)
+def _examine(view: TokenView, threshold: Threshold) -> _Examination:
+    key = threshold.key
+    scored = view.scored or score_tokens(key, view.tokens)
     counted = scored.scores[scored.counted_by_engine]
     total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())
-    details = _details(reading.variant, len(counted), total)
+    details = _details(view.variant, len(counted), total)
     del counted
     if not len(scored.scores):
-        return _Finding(Test(), Test(), 1, details)
-    price = whole_text_price(scored)
-    whole = standard.test(*scored.usable_sum(), price)
-    passages = find_passages(scored, whole, standard)
-    unscored = len(reading.tokens) - len(scored.scores)
+        return _Examination(Test(), Test(), 1, details)
+    bonferroni_factor = whole_text_factor(scored)
+    whole = threshold.test(*scored.usable_sum(), bonferroni_factor)
+    passages = find_passages(scored, whole, threshold)
+    unscored = len(view.tokens) - len(scored.scores)
     reached = 0
     for (first, stop), test in passages:
         # A passage's first tokens are only context for the first marked score.
         opening = max(reached, first + unscored - key.context_length)
-        start, end = reading.place(opening, reached := stop + unscored)
+        start, end = view.place(opening, reached := stop + unscored)
         details["spans"].append(
             {"start": start, "end": end, "adjusted_p_value": test.adjusted_p_value}
         )
     strongest = min([whole, *(passage.test for passage in passages)])
     if strongest is not whole:
         details["basis"] = "passage"
-    return _Finding(strongest, whole, price, details)
+    return _Examination(strongest, whole, bonferroni_factor, details)
 
 
 def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
@@ -101,9 +105,9 @@ def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
     return {"basis": "whole text", "variant": variant, "engine": engine, "spans": []}
 
 
-def _abstention(standard: Standard, finding: _Finding, tokens: int) -> _Abstention | None:
-    key, usable = standard.key, finding.whole.usable_tokens
-    if standard.is_met_by(finding.test):
+def _abstention(threshold: Threshold, examination: _Examination, tokens: int) -> _Abstention | None:
+    key, usable = threshold.key, examination.whole.usable_tokens
+    if threshold.is_met_by(examination.test):
         return None
     if not usable:
         reason = (
@@ -111,9 +115,11 @@ def _abstention(standard: Standard, finding: _Finding, tokens: int) -> _Abstenti
             f"than {key.context_length}. Supply more text."
         )
         return _Abstention(Grade.UNTESTED, "text", reason)
-    if key.doubt:
-        return _Abstention(Grade.UNTESTED, "key", key.doubt)
-    if not standard.is_met_by(standard.test(usable * key.null.best_score, usable, finding.price)):
+    if key.guessed_setting:
+        return _Abstention(Grade.UNTESTED, "key", key.guessed_setting)
+    if not threshold.is_met_by(
+        threshold.test(usable * key.null.best_score, usable, examination.bonferroni_factor)
+    ):
         reason = (
             f"the text is too short: even a perfect mark on its {usable} usable tokens could "
             "be chance. Supply more text."
@@ -123,9 +129,9 @@ def _abstention(standard: Standard, finding: _Finding, tokens: int) -> _Abstenti
 
 
 def _bundle(
-    key_id: str, standard: Standard, finding: _Finding, abstention: _Abstention | None
+    key_id: str, threshold: Threshold, examination: _Examination, abstention: _Abstention | None
 ) -> EvidenceBundle:
-    key, test = standard.key, finding.test
+    key, test = threshold.key, examination.test
     result: dict[str, Any] = {
         "usable_tokens": test.usable_tokens,
         "statistic": z_score(key.null, test.total, test.usable_tokens)
@@ -134,12 +140,12 @@ def _bundle(
         "p_value": math.exp(test.log_p),
         "log10_p_value": test.log_p / math.log(10),
         "adjusted_p_value": test.adjusted_p_value,
-        **finding.details,
+        **examination.details,
     }
     if key.counts_green_tokens:
         result["green_tokens"] = int(test.total)
-    decision = Decision.EVIDENCE if standard.is_met_by(test) else Decision.NO_EVIDENCE
-    verdict = {"grade": Grade.KEYED.value, "decision": decision.value, "alpha": standard.alpha}
+    decision = Decision.EVIDENCE if threshold.is_met_by(test) else Decision.NO_EVIDENCE
+    verdict = {"grade": Grade.KEYED.value, "decision": decision.value, "alpha": threshold.alpha}
     if abstention:
         decision = Decision.ABSTAIN
         verdict |= {

@@ -9,8 +9,8 @@ import numpy as np
 
 from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.core.progress import batches
-from wmtrace.core.repeats import extend_fingerprints, find_repeats
 from wmtrace.dialects.base import Key
+from wmtrace.stats.repeats import extend_fingerprints, find_repeats
 
 # Small enough that a batch's temporaries stay in the processor's cache.
 _BATCH = 4096

@@ -23,24 +23,26 @@ class Test(NamedTuple):
         return math.exp(self.log_adjusted_p)
 
 
-class Standard(NamedTuple):
-    """What one key's tests must reach, when `tries` keys and text variants share `alpha`."""
+class Threshold(NamedTuple):
+    """What one key's tests must reach, when `comparisons` keys and text variants share `alpha`."""
 
     key: Key
-    tries: int
+    comparisons: int
     alpha: float
 
-    def test(self, total: float, usable_tokens: int, price: float = 1.0) -> Test:
+    def test(self, total: float, usable_tokens: int, bonferroni_factor: float = 1.0) -> Test:
         """Adjusted by Bonferroni's correction, which holds however tests depend on each other."""
         factor = CONTEXT_FREE_FACTOR if self.key.context_length == 0 else 1.0
         log_p = min(0.0, self.key.null.log_tail(total, usable_tokens) + math.log(factor))
-        log_adjusted_p = log_p + math.log(price * self.tries * self.key.key_allowance)
+        log_adjusted_p = log_p + math.log(
+            bonferroni_factor * self.comparisons * self.key.key_inflation
+        )
         return Test(min(0.0, log_adjusted_p), log_p, total, usable_tokens)
 
     def is_met_by(self, test: Test) -> bool:
         return test.adjusted_p_value <= self.alpha
 
     @property
-    def needed_surprise(self) -> float:
-        """A lower bound on -ln of a significant window's priced p-value."""
-        return math.log(self.tries / self.alpha)
+    def least_neg_log_p(self) -> float:
+        """A lower bound on -ln of a significant window's adjusted p-value."""
+        return math.log(self.comparisons / self.alpha)

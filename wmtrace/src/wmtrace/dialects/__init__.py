@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wmtrace.dialects.base import Entry
+    from wmtrace.dialects.base import KeySpec
 
 DIALECTS = {
     "kgw-toy": "toy.KgwToy",
@@ -23,6 +23,6 @@ DIALECTS = {
 }
 
 
-def key_class(dialect: str) -> "type[Entry]":
+def key_class(dialect: str) -> "type[KeySpec]":
     module, name = DIALECTS[dialect].split(".")
     return getattr(import_module(f"{__name__}.{module}"), name)

@@ -11,15 +11,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
-from wmtrace.core.nulls import Null
 from wmtrace.core.secrecy import SECRET_FIELDS, Secret
-from wmtrace.dialects.engine_rules import EngineRule
+from wmtrace.dialects.families.engine_rules import EngineRule
+from wmtrace.stats.nulls import Null
 from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import model_facts
 from wmtrace.tokens.subwords import SubwordTokenizer, load_tokenizer
 
-ONE_TOKEN_ALLOWANCE = 3.0
-"""The `Key.key_allowance` of seeds that depend on a single token."""
+ONE_TOKEN_INFLATION = 3.0
+"""The `Key.key_inflation` of seeds that depend on a single token."""
 
 
 def _exact_integer(value: object) -> object:
@@ -36,7 +36,10 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Bias = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class Entry(BaseModel):
+Logits = NDArray[np.float32]
+
+
+class KeySpec(BaseModel):
     """One table of a keyring. A subclass is a dialect."""
 
     model_config = ConfigDict(
@@ -64,7 +67,7 @@ class Entry(BaseModel):
         return ()  # Keeps secrets out of logs and tracebacks.
 
 
-class Key(Entry):
+class Key(KeySpec):
     """A statistical dialect: its fields, and how it scores a token.
 
     A *window* is a scored token, last, with the tokens that it depends on before it.
@@ -93,16 +96,16 @@ class Key(Entry):
         """Each window's score. Watermarked text scores higher."""
 
     @property
-    def key_allowance(self) -> float:
+    def key_inflation(self) -> float:
         """A factor on adjusted p-values, for dialects whose seeds recur in every text.
 
         An unlucky key of that kind favours common word pairs, and so all ordinary text, however
         true its p-values are on average over keys. See docs/RESEARCH.md.
         """
-        return ONE_TOKEN_ALLOWANCE if self.context_length == 1 else 1.0
+        return ONE_TOKEN_INFLATION if self.context_length == 1 else 1.0
 
     @property
-    def doubt(self) -> str | None:
+    def guessed_setting(self) -> str | None:
         """A guessed setting that would make "no evidence" unreliable, with the remedy."""
         return None
 
@@ -146,6 +149,15 @@ class EngineKey(Key):
                 "or its tokenizer.json."
             )
         return load_tokenizer(self.tokenizer)
+
+    def mark(self, history: Ints, logits: Logits) -> None:
+        """Change `logits`, in place, so that the token drawn after `history` carries the mark."""
+        if len(history) >= self.context_length:
+            self.mark_after_context(history, logits)
+
+    @abstractmethod
+    def mark_after_context(self, history: Ints, logits: Logits) -> None:
+        """The family's rule for `mark`, given a history of at least `context_length` tokens."""
 
     def all_but_leading_bos(self, tokens: Ints, windows: Ints) -> Bools:
         """For engines that drop one leading BOS token, and with it the first window."""

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wmtrace.core.arrays import Ints, Unsigned
-from wmtrace.dialects.synthid import SynthIdKey
-from wmtrace.dialects.vocabulary import DeviceName
+from wmtrace.dialects.families.synthid import SynthIdKey
+from wmtrace.dialects.families.vocabulary import DeviceName
 
 
 class DeepMindSynthId(SynthIdKey):
@@ -24,6 +24,6 @@ class DeepMindSynthId(SynthIdKey):
         return int.from_bytes(digest, "big") % (2**63 - 1)
 
     def g_values(self, seeds: Unsigned, tokens: Ints) -> NDArray[np.uint8]:
-        from wmtrace.generators.synthid_hash import hashed_bits
+        from wmtrace.prng.synthid_hash import hashed_bits
 
         return hashed_bits(seeds.view(np.int64), tokens, self.layer_keys)

@@ -6,9 +6,10 @@ from typing import Any, ClassVar, Literal
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.dialects.base import Bias, Seed, Share, Width
-from wmtrace.dialects.engine_rules import EngineRule, z_above
-from wmtrace.dialects.selfhash import selfhash_allowance, selfhash_seeds, token_hashes
-from wmtrace.dialects.vocabulary import MILLIONTH_PRIME, PermutedGreenListKey, random_multiplier
+from wmtrace.dialects.families.engine_rules import EngineRule, z_above
+from wmtrace.dialects.families.green_list import PermutedGreenListKey
+from wmtrace.dialects.families.selfhash import selfhash_inflation, selfhash_seeds, token_hashes
+from wmtrace.dialects.families.vocabulary import MILLIONTH_PRIME, random_multiplier
 
 _TABLE_SEED = 2971215073
 
@@ -39,8 +40,8 @@ class LmWatermarkingSelfhash(PermutedGreenListKey):
         return self.gamma
 
     @property
-    def key_allowance(self) -> float:
-        return selfhash_allowance(self.context_width)
+    def key_inflation(self) -> float:
+        return selfhash_inflation(self.context_width)
 
     @property
     def engine_rule(self) -> EngineRule:

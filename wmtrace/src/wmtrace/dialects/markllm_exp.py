@@ -5,14 +5,15 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import MASK32, Floats, Ints, Unsigned
-from wmtrace.core.nulls import Exponentials
 from wmtrace.dialects.base import Width
-from wmtrace.dialects.engine_rules import EngineRule, gamma_p_below
-from wmtrace.dialects.markllm import MarkLlmKey
-from wmtrace.dialects.vocabulary import DeviceName
+from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
+from wmtrace.dialects.families.gumbel import GumbelKey
+from wmtrace.dialects.families.markllm import MarkLlmKey
+from wmtrace.dialects.families.vocabulary import DeviceName
+from wmtrace.stats.nulls import Exponentials
 
 
-class MarkLlmExp(MarkLlmKey):
+class MarkLlmExp(MarkLlmKey, GumbelKey):
     dialect: ClassVar[str] = "markllm-exp"
 
     prefix_length: Width = 4
@@ -39,7 +40,7 @@ class MarkLlmExp(MarkLlmKey):
         return self.context_product(windows).view(np.uint64) * (self.hash_key & MASK32) & MASK32
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
-        from wmtrace.generators.mt19937 import words_at
+        from wmtrace.prng.mt19937 import words_at
 
         uniforms = (words_at(seeds, np.array(windows[:, -1])) % 2**24).astype(np.float32) / 2**24
         # The engine divides in float32 before it takes the logarithm.

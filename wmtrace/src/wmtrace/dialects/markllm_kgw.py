@@ -6,11 +6,11 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import Ints, Unsigned
-from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Share, Width
-from wmtrace.dialects.engine_rules import EngineRule, z_above
-from wmtrace.dialects.markllm import MarkLlmKey
-from wmtrace.dialects.vocabulary import PermutedGreenListKey
-from wmtrace.generators.devices import open_device
+from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Share, Width
+from wmtrace.dialects.families.engine_rules import EngineRule, z_above
+from wmtrace.dialects.families.green_list import PermutedGreenListKey
+from wmtrace.dialects.families.markllm import MarkLlmKey
+from wmtrace.prng.devices import open_device
 
 
 class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
@@ -34,8 +34,8 @@ class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
         return self.gamma
 
     @property
-    def key_allowance(self) -> float:
-        return ONE_TOKEN_ALLOWANCE if self.f_scheme in ("skip", "min") else super().key_allowance
+    def key_inflation(self) -> float:
+        return ONE_TOKEN_INFLATION if self.f_scheme in ("skip", "min") else super().key_inflation
 
     @property
     def engine_rule(self) -> EngineRule:

@@ -8,9 +8,10 @@ import numpy as np
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.dialects.base import Bias, Share
-from wmtrace.dialects.engine_rules import EngineRule, z_above
-from wmtrace.dialects.markllm import MarkLlmKey
-from wmtrace.dialects.vocabulary import DeviceName, GreenListKey
+from wmtrace.dialects.families.engine_rules import EngineRule, z_above
+from wmtrace.dialects.families.green_list import GreenListKey
+from wmtrace.dialects.families.markllm import MarkLlmKey
+from wmtrace.dialects.families.vocabulary import DeviceName
 
 
 class MarkLlmUnigram(MarkLlmKey, GreenListKey):

@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from wmtrace.core.arrays import MASK32, Bools, Floats, Ints, Unsigned
-from wmtrace.core.nulls import Exponentials
-from wmtrace.core.repeats import find_repeats, fingerprint_rows
-from wmtrace.dialects.base import EngineKey, Share, Width
-from wmtrace.generators.hashes import murmur3
+from wmtrace.dialects.base import Share, Width
+from wmtrace.dialects.families.gumbel import GumbelKey
+from wmtrace.prng.hashes import murmur3
+from wmtrace.stats.nulls import Exponentials
+from wmtrace.stats.repeats import find_repeats, fingerprint_rows
 
 _ENGINE_CONTEXT_LIMIT = 4096
 
@@ -25,7 +26,7 @@ def _hex_digits(value: object) -> str:
 HexKey = Annotated[str, BeforeValidator(_hex_digits)]
 
 
-class SglangGumbel(EngineKey):
+class SglangGumbel(GumbelKey):
     dialect: ClassVar[str] = "sglang-gumbel"
 
     key: HexKey

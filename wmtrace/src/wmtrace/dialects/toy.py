@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
-from wmtrace.core.nulls import Coins
-from wmtrace.core.repeats import fingerprint_rows
 from wmtrace.dialects.base import Bias, Key, Share, Width
-from wmtrace.dialects.engine_rules import EngineRule, z_above
-from wmtrace.generators.hashes import splitmix
+from wmtrace.dialects.families.engine_rules import EngineRule, z_above
+from wmtrace.prng.hashes import splitmix
+from wmtrace.stats.nulls import Coins
+from wmtrace.stats.repeats import fingerprint_rows
 from wmtrace.tokens.words import WORDS, WordTokenizer
 
 DEMO_SECRET = "wmtrace-published-demo-key"

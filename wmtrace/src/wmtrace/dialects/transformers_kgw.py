@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import MASK32, MASK64, Bools, Ints, Unsigned
-from wmtrace.dialects.base import ONE_TOKEN_ALLOWANCE, Bias, Seed, Share, Width
-from wmtrace.dialects.engine_rules import EngineRule, z_above
-from wmtrace.dialects.selfhash import selfhash_allowance, selfhash_seeds, token_hashes
-from wmtrace.dialects.vocabulary import MILLIONTH_PRIME, PermutedGreenListKey, random_multiplier
+from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Seed, Share, Width
+from wmtrace.dialects.families.engine_rules import EngineRule, z_above
+from wmtrace.dialects.families.green_list import PermutedGreenListKey
+from wmtrace.dialects.families.selfhash import selfhash_inflation, selfhash_seeds, token_hashes
+from wmtrace.dialects.families.vocabulary import MILLIONTH_PRIME, random_multiplier
 from wmtrace.tokens.model_files import model_facts
 
 
@@ -40,11 +41,11 @@ class TransformersKgw(PermutedGreenListKey):
         return self.greenlist_ratio
 
     @property
-    def key_allowance(self) -> float:
+    def key_inflation(self) -> float:
         return (
-            selfhash_allowance(self.context_width)
+            selfhash_inflation(self.context_width)
             if self.seed_includes_token
-            else ONE_TOKEN_ALLOWANCE
+            else ONE_TOKEN_INFLATION
         )
 
     @property
@@ -63,7 +64,7 @@ class TransformersKgw(PermutedGreenListKey):
         return model_facts(self.tokenizer).vocab_size or super().default_vocabulary()
 
     @property
-    def doubt(self) -> str | None:
+    def guessed_setting(self) -> str | None:
         if self.vocab_size or model_facts(self.tokenizer).vocab_size:
             return None
         return (

@@ -10,9 +10,9 @@ from pydantic import Field
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
 from wmtrace.dialects.base import Integer, Seed
-from wmtrace.dialects.synthid import SynthIdKey
-from wmtrace.dialects.vocabulary import DeviceName
-from wmtrace.generators.devices import open_device
+from wmtrace.dialects.families.synthid import SynthIdKey
+from wmtrace.dialects.families.vocabulary import DeviceName
+from wmtrace.prng.devices import open_device
 
 _DEFAULT_TABLE_SIZE = 2**16
 
@@ -44,7 +44,7 @@ class TransformersSynthId(SynthIdKey):
         return size >= _DEFAULT_TABLE_SIZE and len(offsets) == len(self.keys)
 
     def g_values(self, seeds: Unsigned, tokens: Ints) -> NDArray[np.uint8]:
-        from wmtrace.generators.synthid_hash import table_bits
+        from wmtrace.prng.synthid_hash import table_bits
 
         return table_bits(seeds.view(np.int64), tokens, self.layer_keys, self._table)
 

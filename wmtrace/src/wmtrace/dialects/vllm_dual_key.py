@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from wmtrace.core.arrays import Floats, Ints, Unsigned
-from wmtrace.core.nulls import Exponentials
 from wmtrace.dialects.vllm_gumbel import VllmKey, gumbel_scores
+from wmtrace.stats.nulls import Exponentials
 
 
 class VllmDualKey(VllmKey):
@@ -26,7 +26,6 @@ class VllmDualKey(VllmKey):
         return first + second
 
     def weighted_scores(self, windows: Ints) -> list[tuple[float, Floats]]:
-        """Each subkey's scores, with the chance that generation uses that subkey."""
         weights = {b"key_a": 1 - self.alpha, b"key_b": self.alpha}
         return [
             (share, gumbel_scores(self.subkey(name), windows)) for name, share in weights.items()

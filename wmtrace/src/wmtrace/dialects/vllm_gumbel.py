@@ -7,17 +7,18 @@ import numpy as np
 from pydantic import Field
 
 from wmtrace.core.arrays import MASK32, Bools, Floats, Ints, Unsigned
-from wmtrace.core.nulls import Exponentials
-from wmtrace.core.repeats import find_repeats, fingerprint_rows
-from wmtrace.dialects.base import EngineKey, Integer, Width
-from wmtrace.dialects.engine_rules import EngineRule, gamma_p_below
-from wmtrace.generators.hashes import philox
+from wmtrace.dialects.base import Integer, Width
+from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
+from wmtrace.dialects.families.gumbel import GumbelKey
+from wmtrace.prng.hashes import philox
+from wmtrace.stats.nulls import Exponentials
+from wmtrace.stats.repeats import find_repeats, fingerprint_rows
 
 _CONTEXT_DOMAIN = 0x574D4358
 _TOKEN_DOMAIN = 0x574D544B
 
 
-class VllmKey(EngineKey):
+class VllmKey(GumbelKey):
     key: Annotated[Integer, Field(ge=0, lt=2**64)]
     context_width: Width = 4
     # Accepted so that the engine's configuration can be pasted whole. They have no effect.

@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from wmtrace.dialects.base import Entry
+from wmtrace.dialects.base import KeySpec
 
 
-class ZeroWidthKey(Entry):
+class ZeroWidthKey(KeySpec):
     dialect: ClassVar[str] = "zero-width"
 
     key: Annotated[str, Field(min_length=1)]

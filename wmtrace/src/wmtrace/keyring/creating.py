@@ -12,13 +12,13 @@ import tomli_w
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.core.files import write_atomically
 from wmtrace.core.secrecy import MAX_KEYRING_BYTES
+from wmtrace.inputs.reading import read_text
 from wmtrace.keyring.loading import (
     FORMAT_VERSION,
     Keyring,
     dialect_class,
     parse_tables,
 )
-from wmtrace.reading import read_text
 
 _HEADER = f"# A WMTrace keyring. Whoever reads it can forge its marks.\nversion = {FORMAT_VERSION}"
 
@@ -29,7 +29,14 @@ def new_key(
     dialect: str,
     settings: Mapping[str, Any] | None = None,
 ) -> None:
-    """Append a key with a random secret, creating the file if need be, with mode 0600."""
+    """Append a key with a random secret, creating the file if need be, with mode 0600.
+
+    `settings` holds the key's other fields.
+
+    >>> new_key("keys.toml", "mine", "kgw-toy", {"gamma": 0.5})
+    >>> wmtrace.load_keyring("keys.toml")["mine"].gamma
+    0.5
+    """
     from filelock import FileLock
 
     path = Path(path)

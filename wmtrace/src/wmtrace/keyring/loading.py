@@ -15,9 +15,9 @@ from pydantic_core import ErrorDetails
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.core.secrecy import MAX_KEYRING_BYTES, SecretMask
 from wmtrace.dialects import DIALECTS, key_class
-from wmtrace.dialects.base import Entry, Key
+from wmtrace.dialects.base import Key, KeySpec
 from wmtrace.dialects.zero_width import ZeroWidthKey
-from wmtrace.reading import read_text
+from wmtrace.inputs.reading import read_text
 
 FORMAT_VERSION = 1
 
@@ -27,10 +27,13 @@ _DEVICE_REMEDY = (
 )
 
 
-class Keyring(Mapping[str, Entry]):
+class Keyring(Mapping[str, KeySpec]):
     """Keys by id, built from tables such as a keyring file holds.
 
     Relative tokenizer paths start from `folder`.
+
+    >>> Keyring({"mine": {"dialect": "kgw-toy", "key": "a secret"}})["mine"].gamma
+    0.25
     """
 
     def __init__(
@@ -48,7 +51,7 @@ class Keyring(Mapping[str, Entry]):
             name: key.secret for name, key in self.items() if isinstance(key, ZeroWidthKey)
         }
 
-    def __getitem__(self, key_id: str) -> Entry:
+    def __getitem__(self, key_id: str) -> KeySpec:
         return self._keys[key_id]
 
     def __iter__(self) -> Iterator[str]:
@@ -94,6 +97,12 @@ class Keyring(Mapping[str, Entry]):
 
 
 def load_keyring(path: str | os.PathLike[str]) -> Keyring:
+    """The keys in a TOML file. Reuse the result, since keys keep the tables that they build.
+
+    >>> wmtrace.new_key("keys.toml", "mine", "kgw-toy")
+    >>> load_keyring("keys.toml")
+    Keyring(mine)
+    """
     try:
         text = read_text(path, max_bytes=MAX_KEYRING_BYTES)
         return Keyring(parse_tables(text), Path(path).parent)
@@ -129,7 +138,7 @@ def parse_tables(text: str) -> dict[str, Any]:
     return tables
 
 
-def dialect_class(key_id: str, dialect: object) -> type[Entry]:
+def dialect_class(key_id: str, dialect: object) -> type[KeySpec]:
     name = str(dialect).strip().lower()
     if name not in DIALECTS:
         problem = "is missing" if dialect is None else "is not a known dialect"
@@ -139,7 +148,7 @@ def dialect_class(key_id: str, dialect: object) -> type[Entry]:
     return key_class(name)
 
 
-def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> Entry:
+def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> KeySpec:
     if not isinstance(table, Mapping):
         raise KeyringError(
             f"{key_id!r} is not a table. Put its fields under a heading such as [keys.production]."
@@ -163,7 +172,7 @@ def _locate(source: str, folder: Path) -> str:
     return str(path) if looks_local or os.path.exists(path) else source
 
 
-def _explain(kind: type[Entry], problem: ErrorDetails) -> str:
+def _explain(kind: type[KeySpec], problem: ErrorDetails) -> str:
     field = str(problem["loc"][0])
     if problem["type"] == "missing":
         remedy = _DEVICE_REMEDY if field == "device" else "Copy it from the engine's settings."

@@ -1,18 +1,16 @@
 """Hidden characters as people read them: a sentence, a table, and the text with them shown."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from wmtrace.characters.records import FindingRecord
 from wmtrace.core.evidence import EvidenceBundle
 from wmtrace.present.text import counted, inert, plain_table
 from wmtrace.present.visible import excerpt
-
-Entry = Mapping[str, Any]
 
 _MOST_ROWS = 20
 _MOST_EXCERPTS = 8
@@ -64,7 +62,7 @@ def scope_note(bundle: EvidenceBundle) -> list[RenderableType]:
     return [label + inert(" ".join(bundle.scope["does_not_support"]))]
 
 
-def findings_table(entries: Sequence[Entry]) -> Table:
+def findings_table(entries: Sequence[FindingRecord]) -> Table:
     groups = _grouped(entries)
     table = plain_table(("Where", "Class", "Kind", "Finding"))
     table.columns[0].max_width = 26
@@ -83,7 +81,7 @@ def findings_table(entries: Sequence[Entry]) -> Table:
     return table
 
 
-def _of_class(bundle: EvidenceBundle, wanted: str) -> list[Entry]:
+def _of_class(bundle: EvidenceBundle, wanted: str) -> list[FindingRecord]:
     return [entry for entry in bundle.result["findings"] if entry["class"] == wanted]
 
 
@@ -91,24 +89,24 @@ def _shortened(payload: str, length: int) -> str:
     return payload if len(payload) <= length else f"{payload[:length]}…"
 
 
-def _quoted(entries: Sequence[Entry]) -> str:
-    first, *others = dict.fromkeys(entry["payload"] for entry in entries)
+def _quoted(entries: Sequence[FindingRecord]) -> str:
+    first, *others = dict.fromkeys(entry["payload"] or "" for entry in entries)
     more = f" and {counted(len(others), 'other payload', 'other payloads')}" if others else ""
     return f'"{_shortened(first, _PAYLOAD_IN_SENTENCE)}"{more}'
 
 
-def _grouped(entries: Sequence[Entry]) -> list[list[Entry]]:
-    groups: dict[tuple[str, str, str | None], list[Entry]] = {}
+def _grouped(entries: Sequence[FindingRecord]) -> list[list[FindingRecord]]:
+    groups: dict[tuple[str, str, str | None], list[FindingRecord]] = {}
     for entry in entries:
         groups.setdefault((entry["kind"], entry["description"], entry["payload"]), []).append(entry)
     return list(groups.values())
 
 
-def _where(entry: Entry) -> str:
-    return entry.get("place") or f"line {entry['line']}, column {entry['column']}"
+def _where(entry: FindingRecord) -> str:
+    return str(entry.get("place") or f"line {entry['line']}, column {entry['column']}")
 
 
-def _details(first: Entry, group: Sequence[Entry]) -> Text:
+def _details(first: FindingRecord, group: Sequence[FindingRecord]) -> Text:
     lines = [inert(first["description"])]
     if first["payload"] is not None:
         lines.insert(0, inert(f'"{_shortened(first["payload"], _PAYLOAD_IN_TABLE)}"', "bold"))
@@ -117,7 +115,7 @@ def _details(first: Entry, group: Sequence[Entry]) -> Text:
     return Text("\n").join(lines)
 
 
-def _excerpts(text: str, entries: Sequence[Entry]) -> Table:
+def _excerpts(text: str, entries: Sequence[FindingRecord]) -> Table:
     """The first of each kind of finding before the second of any."""
     groups = _grouped(entries)
     chosen = [group[turn] for turn in range(3) for group in groups if turn < len(group)]

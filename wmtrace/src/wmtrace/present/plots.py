@@ -4,16 +4,21 @@ import io
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from wmtrace.core.files import write_atomically
-from wmtrace.overwriting import OutputKind
+from wmtrace.inputs.overwriting import OutputKind
+from wmtrace.studies.calibration import Calibration, RatesAtLength
+from wmtrace.studies.robustness import Robustness
+from wmtrace.studies.stealing import Stealing
 
-Study = Mapping[str, Any]
+if TYPE_CHECKING:
+    from wmtrace.detectors.token_scores import GrowthPoint
+
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666", "#000000")
@@ -39,7 +44,7 @@ def save(figure: Figure, path: Path) -> None:
     write_atomically(path, buffer.getvalue(), mode=0o644)
 
 
-def robustness_plot(study: Study) -> Figure:
+def robustness_plot(study: Robustness) -> Figure:
     title = f"{study['scheme']} under attack: {study['docs']} texts of {study['length']} tokens"
     figure, (evidence, detected) = _panels(title, 2)
     for (attack, curve), style in zip(study["curves"].items(), cycle(_STYLES)):
@@ -56,11 +61,11 @@ def robustness_plot(study: Study) -> Figure:
     return figure
 
 
-def stealing_plot(study: Study) -> Figure:
+def stealing_plot(study: Stealing) -> Figure:
     figure, (axes,) = _panels(f"Stealing the green list of {study['scheme']}", 1)
     points = [point for point in study["curve"] if point["guesses"]]
     seen = [point["docs"] for point in points]
-    axes.plot(seen, [point["precision"] for point in points], label="attacker", **_STYLES[0])
+    axes.plot(seen, [point["precision"] or 0.0 for point in points], label="attacker", **_STYLES[0])
     axes.axhline(study["chance"], color="grey", linestyle=":", label="chance")
     _as_shares(axes, "Guesses that are green")
     axes.set(xlabel=f"Marked texts seen, of {study['length']} tokens", xticks=seen)
@@ -68,8 +73,11 @@ def stealing_plot(study: Study) -> Figure:
     return figure
 
 
-def calibration_plot(study: Study) -> Figure:
-    titles = {"false_positives": "Unmarked windows flagged", "detection": "Marked texts found"}
+def calibration_plot(study: Calibration) -> Figure:
+    titles: dict[Literal["false_positives", "detection"], str] = {
+        "false_positives": "Unmarked windows flagged",
+        "detection": "Marked texts found",
+    }
     sections = [name for name in titles if any(key[name] for key in study["keys"])]
     figure, panels = _panels("Calibration, with 95% intervals", max(1, len(sections)))
     for section, axes in zip(sections, panels, strict=False):
@@ -99,17 +107,22 @@ def calibration_plot(study: Study) -> Figure:
     return figure
 
 
-def growth_plot(study: Study) -> Figure:
+def growth_plot(points: Sequence["GrowthPoint"]) -> Figure:
     figure, (axes,) = _panels("Evidence in the generated text", 1)
-    points = study["growth"]
-    surprises = [-point["log10_p_value"] for point in points]
-    axes.plot([point["tokens"] for point in points], surprises, **_STYLES[0])
+    evidence_so_far = [-point["log10_p_value"] for point in points]
+    axes.plot([point["tokens"] for point in points], evidence_so_far, **_STYLES[0])
     axes.set(xlabel="Tokens read", ylabel="Evidence (-log10 p)", xlim=(0, None), ylim=(0, None))
     return figure
 
 
-def _rates(axes: Axes, rows: Sequence[Study], whose: str, label: str, style: Study) -> None:
-    rates = [row[whose] for row in rows if row[whose]]
+def _rates(
+    axes: Axes,
+    rows: Sequence[RatesAtLength],
+    whose: Literal["wmtrace", "engine"],
+    label: str,
+    style: Mapping[str, Any],
+) -> None:
+    rates = [rate for row in rows if (rate := row[whose])]
     if rates:
         below = [max(0, rate["rate"] - rate["low"]) for rate in rates]
         above = [max(0, rate["high"] - rate["rate"]) for rate in rates]

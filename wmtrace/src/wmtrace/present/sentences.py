@@ -49,7 +49,7 @@ def bare_verdict(bundles: Sequence[EvidenceBundle]) -> str:
 
 
 @dataclass
-class Tally:
+class InputCounts:
     """What several inputs showed."""
 
     alpha: float

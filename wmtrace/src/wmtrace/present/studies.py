@@ -1,16 +1,15 @@
 """Tables for calibration and attacks."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from rich.console import RenderableType
 
 from wmtrace.present.text import inert, plain_table
+from wmtrace.stats.intervals import Rate
+from wmtrace.studies.calibration import Calibration, KeyCalibration
+from wmtrace.studies.robustness import Robustness
+from wmtrace.studies.stealing import Stealing
 
-Study = Mapping[str, Any]
 
-
-def calibration_report(study: Study) -> list[RenderableType]:
+def calibration_report(study: Calibration) -> list[RenderableType]:
     parts: list[RenderableType] = []
     for key in study["keys"]:
         parts.append(inert(f'Key "{key["key_id"]}" ({key["dialect"]})', "bold"))
@@ -20,15 +19,15 @@ def calibration_report(study: Study) -> list[RenderableType]:
         ours = f"WMTrace, alpha {_percent(study['alpha'])}"
         theirs = f"Engine's rule, {key['engine_rule'] or 'none'}"
         sections = {
-            "false_positives": "Unmarked windows flagged",
-            "detection": "Marked texts found",
+            "Unmarked windows flagged": key["false_positives"],
+            "Marked texts found": key["detection"],
         }
-        for section, title in sections.items():
-            if not key[section]:
+        for title, rows in sections.items():
+            if not rows:
                 continue
             headings = ("Tokens", "Samples", ours, theirs)
             table = plain_table(headings, right=headings)
-            for row in key[section]:
+            for row in rows:
                 samples = f"{row['wmtrace']['trials']:,}"
                 table.add_row(
                     f"{row['length']:,}", samples, _rate(row["wmtrace"]), _rate(row["engine"])
@@ -41,7 +40,7 @@ def calibration_report(study: Study) -> list[RenderableType]:
     ]
 
 
-def _conclusions(key: Study, study: Study) -> list[str]:
+def _conclusions(key: KeyCalibration, study: Calibration) -> list[str]:
     rates = [row["wmtrace"] for row in key["false_positives"]]
     lines: list[str] = []
     if any(rate["low"] > study["alpha"] for rate in rates):
@@ -63,7 +62,7 @@ def _conclusions(key: Study, study: Study) -> list[str]:
     return lines
 
 
-def robustness_report(study: Study) -> list[RenderableType]:
+def robustness_report(study: Robustness) -> list[RenderableType]:
     numbers = ("Budget", "Changed", "Mean z", "Of baseline", "Detected")
     table = plain_table(("Attack", *numbers), right=numbers)
     for attack, curve in study["curves"].items():
@@ -92,7 +91,7 @@ def robustness_report(study: Study) -> list[RenderableType]:
     ]
 
 
-def stealing_report(study: Study) -> list[RenderableType]:
+def stealing_report(study: Stealing) -> list[RenderableType]:
     headings = ("Texts seen", "Guesses", "Precision", "Lift")
     table = plain_table(headings, right=headings)
     for point in study["curve"]:
@@ -114,7 +113,7 @@ def stealing_report(study: Study) -> list[RenderableType]:
     return [inert(opening, "bold"), "", table, "", inert(note)]
 
 
-def _rate(rate: Study | None) -> str:
+def _rate(rate: Rate | None) -> str:
     if rate is None:
         return "-"
     return f"{_percent(rate['rate'])} [{_percent(rate['low'])}, {_percent(rate['high'])}]"

@@ -14,7 +14,7 @@ from typing import Any
 from wmtrace.analysis import check_keys
 from wmtrace.core.errors import KeyringError, WMTraceError
 from wmtrace.core.extras import require_extra
-from wmtrace.corpus import Row
+from wmtrace.inputs.corpus import Row
 from wmtrace.scanning.job import ScanJob
 
 # A wave is one dataset. Its results are saved before the next begins, which bounds memory.

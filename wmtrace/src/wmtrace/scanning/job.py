@@ -6,8 +6,8 @@ from typing import Any
 
 from wmtrace.analysis import analyze_document, secret_mask
 from wmtrace.core.errors import InputError
-from wmtrace.corpus import Row
-from wmtrace.documents.folders import holds_no_text
+from wmtrace.inputs.corpus import Row
+from wmtrace.inputs.folders import holds_no_text
 from wmtrace.keyring import Keyring
 from wmtrace.present.records import error_record, json_line, record
 

@@ -17,8 +17,8 @@ from pydantic import BaseModel
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
 from wmtrace.core.files import write_atomically
+from wmtrace.inputs.overwriting import OutputKind, check_output
 from wmtrace.keyring import demo_keyring
-from wmtrace.overwriting import OutputKind, check_output
 from wmtrace.scanning.job import ScanJob
 from wmtrace.scanning.outputs import is_scan_output
 from wmtrace.scanning.summary import Record, ScanSummary

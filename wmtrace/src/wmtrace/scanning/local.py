@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from wmtrace.core.errors import WMTraceError
 from wmtrace.core.workers import worker_pool
-from wmtrace.corpus import Row
+from wmtrace.inputs.corpus import Row
 from wmtrace.scanning.job import ScanJob
 
 _WAITING_PER_WORKER = 4

@@ -15,7 +15,7 @@ from wmtrace.core.evidence import DEFAULT_ALPHA
 from wmtrace.core.extras import require_extra
 from wmtrace.core.files import staged
 from wmtrace.core.workers import usable_cores
-from wmtrace.corpus import corpus_files, count_rows, read_rows
+from wmtrace.inputs.corpus import corpus_files, count_rows, read_rows
 from wmtrace.keyring import Keyring
 from wmtrace.scanning import outputs
 from wmtrace.scanning.cluster import run_on_ray

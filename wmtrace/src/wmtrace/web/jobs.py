@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from wmtrace import analysis, characters
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle
-from wmtrace.corpus import Row
-from wmtrace.documents import Document
 from wmtrace.examples import example_keyring
+from wmtrace.inputs.corpus import Row
+from wmtrace.inputs.documents import Document
 from wmtrace.present import sentences
 from wmtrace.present.page import Analysed, report_fragment, standalone_report
 from wmtrace.present.records import json_line, record

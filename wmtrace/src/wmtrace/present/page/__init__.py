@@ -12,14 +12,14 @@ from markupsafe import Markup
 import wmtrace
 from wmtrace.core.evidence import EvidenceBundle, Namespace
 from wmtrace.core.files import write_atomically
-from wmtrace.overwriting import OutputKind
+from wmtrace.inputs.overwriting import OutputKind
 from wmtrace.present import sentences
 from wmtrace.present.page.drawing import MOST_DRAWN, draw_text
 from wmtrace.present.text import printable
 
 if TYPE_CHECKING:
-    from wmtrace.documents import Document
-    from wmtrace.token_scores import TokenScores
+    from wmtrace.detectors.token_scores import TokenScores
+    from wmtrace.inputs.documents import Document
 
 STYLESHEET = Path(__file__).with_name("report.css")
 

@@ -1,0 +1,1 @@
+"""Finding marked passages inside a longer text."""

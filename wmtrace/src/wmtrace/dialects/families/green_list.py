@@ -1,0 +1,79 @@
+"""Green lists (Kirchenbauer et al., 2023): the key adds a bias to a share of the vocabulary."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from wmtrace.core.arrays import Bools, Ints, Unsigned
+from wmtrace.core.errors import UntestableError
+from wmtrace.dialects.base import Logits
+from wmtrace.dialects.families.vocabulary import DeviceName, VocabularyKey
+from wmtrace.prng.devices import open_device
+from wmtrace.stats.nulls import Coins
+
+# Where each candidate has its own green list, engines try only this many of the likeliest.
+_SELFHASH_CANDIDATES = 40
+
+
+class GreenListKey(VocabularyKey):
+    """A token is green or red, and the engine favours green."""
+
+    counts_green_tokens: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def green_share(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def green_bias(self) -> float:
+        """What generation adds to the logits of green tokens."""
+
+    @abstractmethod
+    def green_list(self, seed: int) -> Ints: ...
+
+    @property
+    def seed_includes_token(self) -> bool:
+        return False
+
+    @cached_property
+    def green_count(self) -> int:
+        count = int(self.vocabulary * self.green_share)
+        if not 0 < count < self.vocabulary:
+            raise UntestableError("the key's green list is empty. Raise its share of green tokens.")
+        return count
+
+    @property
+    def null(self) -> Coins:
+        return Coins(self.green_count / self.vocabulary)
+
+    def mark_after_context(self, history: Ints, logits: Logits) -> None:
+        logits = logits[: self.vocabulary]
+        if self.seed_includes_token:
+            count = min(_SELFHASH_CANDIDATES, len(logits))
+            likeliest = logits.argpartition(-count)[-count:]
+            windows = self.candidate_windows(history, likeliest)
+            green = likeliest[self.scores(windows, self.seeds(windows)).astype(np.bool_)]
+        else:
+            seed = self.seeds(self.candidate_windows(history, np.zeros(1, dtype=np.int64)))[0]
+            green = self.green_list(int(seed))
+            green = green[green < len(logits)] if len(logits) < self.vocabulary else green
+        logits[green] += self.green_bias
+
+
+class PermutedGreenListKey(GreenListKey):
+    """The green list is the start of torch's `randperm(vocabulary)` under the window's seed."""
+
+    device: DeviceName
+
+    def scores(self, windows: Ints, seeds: Unsigned) -> Bools:
+        device = open_device(self.device)
+        return device.green(seeds, windows[:, -1], self.vocabulary, self.green_count)
+
+    def green_list(self, seed: int) -> Ints:
+        return open_device(self.device).permutation(seed, self.vocabulary, self.green_count)
+
+    def effective(self, seeds: Unsigned) -> Unsigned:
+        return seeds & open_device(self.device).seed_mask

@@ -1,0 +1,30 @@
+"""The seed that transformers and lm-watermarking share, each with its own table."""
+
+import numpy as np
+
+from wmtrace.core.arrays import MASK64, Ints, Unsigned
+from wmtrace.prng.devices import open_device
+
+_TABLE_SIZE = 1_000_003
+
+
+def token_hashes(device: str, seed: int, vocabulary: int) -> Ints:
+    """H(x) = T[x mod 1000003] + 1 for each token, where T is `randperm(1000003)`."""
+    entries = open_device(device).permutation(seed, _TABLE_SIZE, min(vocabulary, _TABLE_SIZE))
+    return np.resize(entries + 1, vocabulary)
+
+
+def selfhash_seeds(windows: Ints, hashes: Ints, key: int) -> Unsigned:
+    """min over x in the window of key * H(x) * H(last), as int64, then mod 2**64 - 1."""
+    hashed = hashes[windows].view(np.uint64)
+    products = hashed * (hashed[:, -1:] * np.uint64(key & MASK64))
+    smallest = products.view(np.int64).min(axis=1)
+    return (smallest - (smallest < 0)).view(np.uint64)
+
+
+def selfhash_inflation(width: int) -> float:
+    """Some windows are seeded by their own token alone, so common words matter as well as pairs.
+
+    At width 1 all are, and the p-value itself allows for that.
+    """
+    return 1.0 if width == 1 else 10.0

@@ -1,7 +1,0 @@
-"""Plain text and source code: the file as it is."""
-
-from wmtrace.documents.extract import Extract, File
-
-
-def read(file: File) -> Extract:
-    return Extract([("", file.text())])

@@ -1,0 +1,7 @@
+"""Plain text and source code: the file as it is."""
+
+from wmtrace.inputs.documents.extract import Extract, File
+
+
+def read(file: File) -> Extract:
+    return Extract([("", file.text())])

@@ -1,0 +1,1 @@
+"""Writing marked text, with a real model or a toy one."""

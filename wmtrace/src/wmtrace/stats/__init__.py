@@ -1,0 +1,1 @@
+"""Null distributions, their tails, and intervals. Nothing here knows of text or keys."""
