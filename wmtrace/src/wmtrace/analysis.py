@@ -46,8 +46,7 @@ def analyze(
     [False, True]
     """
     inspection = inspect(text, keyring=keyring, password=password)
-    variants = Variants(text)
-    bundles = _test_keys(keyring or demo_keyring(), variants.read, len(variants), alpha)
+    bundles = _test_keys(keyring or demo_keyring(), Variants(text).read, alpha)
     if keyring is None:
         bundles = [_with_limit(bundle, NO_PRODUCTION_KEY) for bundle in bundles]
     return [inspection, *bundles]
@@ -99,7 +98,7 @@ def analyze_tokens(
             raise UntestableError("toy schemes read words, not token ids. Use analyze on the text.")
         return [TokenView.of(checked)]
 
-    return _test_keys(keyring, read, 1, alpha)
+    return _test_keys(keyring, read, alpha)
 
 
 def analyze_key(
@@ -107,8 +106,7 @@ def analyze_key(
 ) -> EvidenceBundle:
     """The bundle that `analyze` gives for a keyring of this one key."""
     check_alpha(alpha)
-    variants = Variants(text)
-    return examine_key(key_id, Threshold(key, len(variants), alpha), variants.read)
+    return examine_key(key_id, Threshold(key, 1, alpha), Variants(text).read)
 
 
 def inspect(
@@ -177,14 +175,11 @@ def _check_keyring(keyring: object) -> None:
 
 
 def _test_keys(
-    keyring: Keyring, read: Callable[[Key], list[TokenView]], variants: int, alpha: float
+    keyring: Keyring, read: Callable[[Key], list[TokenView]], alpha: float
 ) -> list[EvidenceBundle]:
     check_alpha(alpha)
     keys = keyring.statistical()
-    comparisons = len(keys) * variants
-    return [
-        examine_key(name, Threshold(key, comparisons, alpha), read) for name, key in keys.items()
-    ]
+    return [examine_key(name, Threshold(key, len(keys), alpha), read) for name, key in keys.items()]
 
 
 def _with_limit(bundle: EvidenceBundle, limit: str) -> EvidenceBundle:

@@ -13,6 +13,7 @@ import regex
 import wmtrace
 from wmtrace.characters import clean, undisguise
 from wmtrace.characters.unicode.tables import INVISIBLE_RUN
+from wmtrace.core.edits import Edited
 
 LANGUAGES = "ar bn de el es fa fr he hi ja km kn ko ml mr my ne ru si ta te th uk zh_CN"
 UNICODE_DATA = Path("/usr/share/unicode")
@@ -65,7 +66,7 @@ def test_every_emoji():
     for text in (*emoji.EMOJI_DATA, "".join(emoji.EMOJI_DATA), " ".join(emoji.EMOJI_DATA)):
         assert not wmtrace.inspect(text).found
         assert clean(text, anomalies=True) == text
-        assert undisguise(text) is None
+        assert undisguise(Edited(text)).text == text
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_undisguise_restores_the_text_and_its_offsets(prose):
     hidden = ["", "", "\u200b", "\xad", "\u200c", "\u2060", "\u200e", "\ufeff\u200d"]
     swapped = original.translate(TWINS).replace(" ", "\u2009")
     pieces = [unicodedata.normalize("NFD", each) + draw.choice(hidden) for each in swapped]
-    rewritten = undisguise("".join(pieces))
+    rewritten = undisguise(Edited("".join(pieces)))
     assert rewritten.text == original
     for offset in (0, 17, len(original) - 1, len(original)):
         assert rewritten.source_offset(offset) == len("".join(pieces[:offset]))
@@ -146,8 +147,8 @@ def test_undisguise_leaves_real_languages_alone(row):
     # These two are legitimate, but spell nothing and would hide a statistical mark.
     is_optional = any(use in row["source"] for use in ("soft hyphens", "no-break spaces"))
     if row["expect"] == "clean" and not is_optional:
-        assert undisguise(row["text"]) is None
+        assert undisguise(Edited(row["text"])).text == row["text"]
     elif not row["text"].isascii():
-        assert undisguise(row["text"]).text != row["text"]
+        assert undisguise(Edited(row["text"])).text != row["text"]
     else:
-        assert undisguise(row["text"]) is None
+        assert undisguise(Edited(row["text"])).text == row["text"]

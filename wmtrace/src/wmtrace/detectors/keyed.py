@@ -25,6 +25,8 @@ class TokenView(NamedTuple):
     """From a range of tokens to a range of the input."""
     scored: Scored | None = None
     """Its scores under the key, where they are known already."""
+    bonferroni_factor: float = 1.0
+    """Variants of one text share alpha: the inverses of their factors sum to 1."""
 
     @staticmethod
     def of(tokens: Ints, scored: Scored | None = None) -> "TokenView":
@@ -70,11 +72,13 @@ def examine_key(
     ]
     best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
     best.details["engine"] = first.details["engine"]
+    threshold = threshold._replace(comparisons=threshold.comparisons * views[0].bonferroni_factor)
     return _bundle(key_id, threshold, best, _abstention(threshold, best, len(views[0].tokens)))
 
 
 def _examine(view: TokenView, threshold: Threshold) -> _Examination:
     key = threshold.key
+    threshold = threshold._replace(comparisons=threshold.comparisons * view.bonferroni_factor)
     scored = view.scored or score_tokens(key, view.tokens)
     counted = scored.scores[scored.counted_by_engine]
     total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())

@@ -27,7 +27,7 @@ class Threshold(NamedTuple):
     """What one key's tests must reach, when `comparisons` keys and text variants share `alpha`."""
 
     key: Key
-    comparisons: int
+    comparisons: float
     alpha: float
 
     def test(self, total: float, usable_tokens: int, bonferroni_factor: float = 1.0) -> Test:
