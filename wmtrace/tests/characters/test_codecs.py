@@ -210,6 +210,6 @@ def test_any_text_is_inspected_and_cleaned(text, password):
     assert not wmtrace.inspect(cleaned).found
     assert bundle.found or cleaned == text
     assert cleaned.count("\u0628") == text.count("\u0628")
-    if rewritten := wmtrace.characters.undisguise(Edited(text)):
-        kept = [at for at, each in enumerate(rewritten.text) if each == "\u0628"]
-        assert all(text[rewritten.source_offset(at)] == "\u0628" for at in kept)
+    rewritten = wmtrace.characters.undisguise(Edited(text))
+    kept = [at for at, each in enumerate(rewritten.text) if each == "\u0628"]
+    assert all(text[rewritten.source_offset(at)] == "\u0628" for at in kept)
