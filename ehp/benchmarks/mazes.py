@@ -11,7 +11,7 @@ from measuring import describe, main, print_ratio, report_timing, run_side
 
 def ours(side: str, count: str, algorithm: str = "backtracker", repeats: str = "3") -> None:
     from ehp_sn import build_corpus, build_substrate
-    from ehp_sn.progress import console
+    from ehp_sn.core.progress import console
 
     def build(records: int = int(count)) -> None:
         mazes = {"algorithm": algorithm, "height": side, "width": side, "record_count": records}

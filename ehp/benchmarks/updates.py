@@ -7,10 +7,10 @@ from measuring import report_timing
 
 def time_updates(experiment: str, settings: dict[str, object], repeats: int) -> None:
     from ehp_sn import Records, plan_training, resolve_experiment
+    from ehp_sn.engine.distributed import Peers
     from ehp_sn.engine.loop import Trainer
-    from ehp_sn.engine.peers import Peers
     from ehp_sn.engine.session import open_session
-    from ehp_sn.experiments import Runtime, Training
+    from ehp_sn.workspace.experiment import Runtime, Training
 
     overrides = {f"experiment.{name}": value for name, value in settings.items()}
     with tempfile.TemporaryDirectory() as root:

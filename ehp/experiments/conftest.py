@@ -12,10 +12,10 @@ from ehp_sn import (
     resolve_experiment,
     train,
 )
+from ehp_sn.engine.distributed import Peers
 from ehp_sn.engine.loop import Trainer
-from ehp_sn.engine.peers import Peers
 from ehp_sn.engine.session import open_session
-from ehp_sn.experiments import Runtime, Training
+from ehp_sn.workspace.experiment import Runtime, Training
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +68,6 @@ def fit_one_batch(experiment):
             for _ in range(updates):
                 trainer.update()
             cases = corpus.load("train")
-            return experiment.task.score(cases, session.predict(cases)["answer"], corpus.attributes)
+            return experiment.task.score(cases, session.predict(cases).answer, corpus.attributes)
 
     return fit

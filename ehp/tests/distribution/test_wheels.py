@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from commands import ROOT, run_json
 
-pytestmark = [pytest.mark.large, pytest.mark.qualification]
+pytestmark = [pytest.mark.large, pytest.mark.qualification, pytest.mark.cli]
 
 
 def test_built_wheels_reproduce_an_experiment_away_from_the_checkout(tmp_path):
@@ -24,7 +24,9 @@ def test_built_wheels_reproduce_an_experiment_away_from_the_checkout(tmp_path):
         [sys.executable, "-S", "-m", "ehp_sn"],
         f"{tmp_path / 'site'}:{sysconfig.get_path('purelib')}",
     )
-    assert len(run_json(["train", "list"], tmp_path, program, PYTHONPATH=paths)["definitions"]) == 6
+    listed = run_json(["train", "list"], tmp_path, program, PYTHONPATH=paths)["definitions"]
+    folders = ROOT.glob("experiments/*/v*")
+    assert set(listed) == {f"experiment:{folder.parent.name}/{folder.name}" for folder in folders}
     result = run_json(
         ["reproduce", "arena-tem-t", "--preset=smoke"], tmp_path, program, PYTHONPATH=paths
     )

@@ -9,7 +9,7 @@ from commands import ROOT, code_blocks
 from ehp_sn import EhpError, reproduce, resolve_experiment
 from ehp_sn.cli import main
 
-pytestmark = [pytest.mark.large, pytest.mark.interface]
+pytestmark = [pytest.mark.large, pytest.mark.interface, pytest.mark.cli]
 
 
 @pytest.fixture(autouse=True)

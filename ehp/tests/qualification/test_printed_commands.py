@@ -11,7 +11,7 @@ import pytest
 from ehp_sn import build_report, compare, evaluate, reproduce, train
 from ehp_sn.cli import main
 
-pytestmark = [pytest.mark.large, pytest.mark.qualification]
+pytestmark = [pytest.mark.large, pytest.mark.qualification, pytest.mark.cli]
 
 
 @pytest.fixture(autouse=True)

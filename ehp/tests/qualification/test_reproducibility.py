@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 
 from ehp_sn import Workspace, plan_training, reproduce, reproduce_seeds, train
 
-pytestmark = [pytest.mark.large, pytest.mark.qualification]
+pytestmark = [pytest.mark.large, pytest.mark.qualification, pytest.mark.cli]
 SETTINGS = ["experiment.training.max_steps=60", "request.checkpoint_seconds=0"]
 COMMAND = ["train", "run", "mazehard-hrm-rl", "--preset=smoke", *(f"--set={s}" for s in SETTINGS)]
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from torch import Tensor
 
-from ehp_research.models.tem_t import TemT
-from ehp_research.objectives.recall import BLIND, pathway_loss, pathway_prediction
+from ehp_research.models.recall import BLIND, pathway_loss, pathway_prediction
+from ehp_research.models.tem_t.model import TemT
 from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
 
 PATHWAYS = (BLIND, "corrected")
@@ -14,7 +14,8 @@ PATHWAYS = (BLIND, "corrected")
 class Bound(Binding):
     def __init__(self, model: Any, objective: Any, corpus: dict[str, Any]) -> None:
         super().__init__(model, objective, corpus)
-        self.model, self.objective = TemT(model, corpus["symbols"], corpus["actions"]), objective
+        self.model = TemT(model, corpus["symbols"], corpus["actions"])
+        self.objective = objective
 
     def forward(self, inputs: Tensors, state: Tensors, step: Step) -> Pass:
         return Pass(self.model(inputs["observation"], inputs["action"]))

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ehp_research.models.tem import Plasticity, Tem
-from ehp_research.objectives.recall import BLIND, pathway_loss, pathway_prediction
+from ehp_research.models.recall import BLIND, pathway_loss, pathway_prediction
+from ehp_research.models.tem.model import Plasticity, Tem
 from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
 
 PATHWAYS = (BLIND, "corrected", "posterior")
@@ -18,8 +18,10 @@ class Bound(Binding):
 
     def __init__(self, model: Any, objective: Any, corpus: dict[str, Any]) -> None:
         super().__init__(model, objective, corpus)
-        self.model, self.objective = Tem(model, corpus["symbols"], corpus["actions"]), objective
-        self.rollout, self.steps = model.rollout, corpus["steps"]
+        self.model = Tem(model, corpus["symbols"], corpus["actions"])
+        self.objective = objective
+        self.rollout = model.rollout
+        self.steps = corpus["steps"]
 
     def initial_state(self) -> Tensors:
         state = self.model.initial_state(1)
@@ -30,7 +32,9 @@ class Bound(Binding):
         return state | {"time": state["structure"].new_zeros(1).long()}
 
     def _plasticity(self, step: Step) -> Plasticity:
-        final, ramps, now = Plasticity(), self.objective, step.progress
+        final = Plasticity()
+        ramps = self.objective
+        now = step.progress
         return Plasticity(
             final.rate * min(now / ramps.rate_ramp, 1),
             final.retention * min(now / ramps.retention_ramp, 1),
@@ -43,7 +47,8 @@ class Bound(Binding):
         in_walk = times < self.steps
         times = times.clamp(max=self.steps - 1)
         observation, action = (inputs[name].gather(1, times) for name in ("observation", "action"))
-        plasticity, keep = self._plasticity(step), "inference" in state
+        plasticity = self._plasticity(step)
+        keep = "inference" in state
         outputs, state = self.model(observation, action, state, plasticity, keep)
         time = times[:, -1] + 1
         outputs |= {"times": times, "in_walk": in_walk}
@@ -67,7 +72,8 @@ class Bound(Binding):
         return (losses * now["is_revisit"] * outputs["in_walk"]).mean(1)
 
     def predict(self, inputs: Tensors) -> Prediction:
-        state, rollouts = self.model.initial_state(len(inputs["action"])), list[Tensors]()
+        state = self.model.initial_state(len(inputs["action"]))
+        rollouts = list[Tensors]()
         pieces = (inputs[name].split(self.rollout, 1) for name in ("observation", "action"))
         for observation, action in zip(*pieces, strict=True):
             outputs, state = self.model(observation, action, state, Plasticity())

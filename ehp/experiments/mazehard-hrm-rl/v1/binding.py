@@ -3,7 +3,7 @@
 from typing import Any
 
 from ehp_research.adapters.mazehard import mazehard_adapter
-from ehp_research.objectives.reinforced_halting import ReinforcedHalting
+from ehp_research.models.hrm.reinforced_halting import ReinforcedHalting
 
 
 class Bound(ReinforcedHalting):

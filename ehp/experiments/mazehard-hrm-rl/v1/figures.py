@@ -25,7 +25,8 @@ ARRAYS = (
 
 def compose(data: FigureData) -> FigureComposition:
     case = data["ids"][0]
-    halt, q_halt = data["halt_step"][case], data["q_halt"][case]
+    halt = data["halt_step"][case]
+    q_halt = data["q_halt"][case]
     steps = np.arange(1, len(q_halt) + 1)
     values = [
         Line(steps, q_halt, "Q(halt)", BLUE, "-", "o"),

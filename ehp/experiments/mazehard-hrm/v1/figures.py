@@ -26,7 +26,8 @@ ARRAYS = (
 
 def compose(data: FigureData) -> FigureComposition:
     case = data["ids"][0]
-    maze, answers = data["maze"][case], data["traces/solution"][case]
+    maze = data["maze"][case]
+    answers = data["traces/solution"][case]
     steps = sorted({*range(min(3, len(answers))), len(answers) - 1})
     grids = {f"Step {step + 1}": answers[step] for step in steps}
     grids["Target"] = data["cases/solution"][case]

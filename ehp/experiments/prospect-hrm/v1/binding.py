@@ -3,7 +3,7 @@
 from typing import Any
 
 from ehp_research.adapters.routes import prospect_adapter
-from ehp_research.objectives.deep_supervision import SupervisedHalting
+from ehp_research.models.hrm.supervised_halting import SupervisedHalting
 
 
 class Bound(SupervisedHalting):

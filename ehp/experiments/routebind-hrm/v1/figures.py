@@ -20,7 +20,8 @@ ARRAYS = ("optimal_cost", *FIELDS, "passable", "symbols", "start_flag", "route",
 
 def compose(data: FigureData) -> FigureComposition:
     case = data["ids"][0]
-    symbols, start = data["symbols"][case], data["start_flag"][case]
+    symbols = data["symbols"][case]
+    start = data["start_flag"][case]
     route, accepted = (data[name][case][data[name][case] >= 0] for name in ("route", "accepted"))
     titles = (
         "Predicted trajectory",

@@ -1,6 +1,7 @@
 import pytest
 
 from ehp_sn import EhpError, analyze, evaluate
+from ehp_sn.stages.data import experiment_corpus
 
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
 
@@ -21,7 +22,7 @@ def test_a_corpus_with_another_law_is_refused(experiment, evaluation, preset):
     settings = preset("smoke")
     settings["corpora"]["main"]["law_seed"] = 1
     other, run = (
-        experiment.corpus("main", settings, build=True),
+        experiment_corpus(experiment, "main", settings, build=True),
         evaluation.provenance["related"]["run"],
     )
     with pytest.raises(EhpError, match="differ in their law"):

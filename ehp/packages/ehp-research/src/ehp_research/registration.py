@@ -10,7 +10,6 @@ from ehp_research.analyses.spatial_tuning import SPATIAL_TUNING
 from ehp_research.figures.cells import HPC_PLACE_SUMMARY, MEC_GRID_SUMMARY
 from ehp_research.figures.latents import HRM_LATENT_DYNAMICS
 from ehp_research.figures.overviews import ARENA_OVERVIEW, DAGFLOW_OVERVIEW, MAZEHARD_OVERVIEW
-from ehp_research.models.catalogue import HRM, HRM_RL, TEM, TEM_T
 from ehp_research.substrates.dagflow import DAGFLOW
 from ehp_research.substrates.dungeongen import DUNGEONGEN
 from ehp_research.substrates.maze_nd import MAZE_ND
@@ -19,7 +18,7 @@ from ehp_research.tasks.arena import ARENA
 from ehp_research.tasks.mazehard import MAZEHARD
 from ehp_research.tasks.prospect import PROSPECT
 from ehp_research.tasks.routebind import ROUTEBIND
-from ehp_sn.discovery import Registry
+from ehp_sn.workspace.registry import Registry
 
 
 def _bundled_experiments() -> list[Path]:
@@ -34,7 +33,10 @@ def _bundled_experiments() -> list[Path]:
 def register(registry: Registry) -> None:
     registry.add(DAGFLOW, DUNGEONGEN, MAZE_ND, OBSFIELD)
     registry.add(ARENA, MAZEHARD, PROSPECT, ROUTEBIND)
-    registry.add(HRM, HRM_RL, TEM, TEM_T)
+    registry.defer("model:hrm/v1", "ehp_research.models.hrm.settings:HRM")
+    registry.defer("model:hrm-rl/v1", "ehp_research.models.hrm.settings:HRM_RL")
+    registry.defer("model:tem/v1", "ehp_research.models.tem.settings:TEM")
+    registry.defer("model:tem-t/v1", "ehp_research.models.tem_t.settings:TEM_T")
     registry.add(LATENT_DYNAMICS, MEMORY_DIAGNOSTICS, ROUTE_DECODING, SPATIAL_TUNING)
     registry.add(ARENA_OVERVIEW, DAGFLOW_OVERVIEW, MAZEHARD_OVERVIEW)
     registry.add(HPC_PLACE_SUMMARY, HRM_LATENT_DYNAMICS, MEC_GRID_SUMMARY)

@@ -5,9 +5,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ehp_sn.configuration import Settings
+from ehp_sn.core.arrays import Array
+from ehp_sn.core.random import Seed, scramble
+from ehp_sn.core.settings import Settings
 from ehp_sn.errors import EhpError
-from ehp_sn.identity import Array, Seed, scramble
 
 Side = Annotated[int, Field(ge=1, le=128)]
 Count = Annotated[int, Field(ge=0, le=10_000_000)]

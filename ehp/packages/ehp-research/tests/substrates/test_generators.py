@@ -30,7 +30,7 @@ def test_records_depend_on_the_seed_but_not_on_the_count_or_chunk_size(
     tmp_path, monkeypatch, name, count, split, settings
 ):
     many = substrate(tmp_path, name, **settings, **{count: 30}).load(split)
-    monkeypatch.setattr("ehp_sn.records.CHUNK_RECORDS", 7)
+    monkeypatch.setattr("ehp_sn.store.records.CHUNK_RECORDS", 7)
     few, other = (
         substrate(tmp_path, name, **settings, **{count: 20}, seed=s).load(split) for s in (0, 1)
     )
@@ -49,8 +49,11 @@ def test_dagflow_graphs_are_unique_and_flow_to_one_terminal(tmp_path):
     ]
     assert len(set(graphs)) == 60
     assert {graph.node_count for graph in graphs} == {4, 5, 6}
-    assert all(g.acyclic and g.terminal_count == 1 and g.all_nodes_reach_a_terminal for g in graphs)
-    assert len({min(graph.terminals) for graph in graphs}) > 2, "labels must not reveal the order"
+    terminals = [set(range(g.node_count)) - {start for start, _ in g.edges} for g in graphs]
+    # Without a cycle, every path ends at a terminal.
+    assert all(graph.acyclic for graph in graphs)
+    assert all(len(own) == 1 for own in terminals)
+    assert len(set.union(*terminals)) > 2, "labels must not reveal the order"
 
 
 def test_dungeons_are_connected_within_bounds_and_record_their_attempt(tmp_path):
@@ -67,7 +70,7 @@ def test_the_backtracker_makes_spanning_trees(tmp_path):
     ):
         assert maze.connected
         assert maze.passable.sum() == 2 * 3 * 4 - 1
-        assert maze.movement_valid.sum() == 2 * (maze.passable.sum() - 1)
+        assert (maze.next_state >= 0).sum() == 2 * (maze.passable.sum() - 1)
 
 
 def test_random_walls_and_symbols_follow_their_distributions(tmp_path):

@@ -2,7 +2,7 @@
 
 import torch
 
-from ehp_research.models.hebbian import squash
+from ehp_research.models.tem.memory import squash
 
 
 class DenseMemory:

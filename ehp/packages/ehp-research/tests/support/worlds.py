@@ -3,8 +3,8 @@
 import numpy as np
 
 from ehp_sn import Records, build_corpus, build_substrate
-from ehp_sn.configuration import flatten
-from ehp_sn.records import take
+from ehp_sn.core.arrays import take
+from ehp_sn.core.settings import flatten
 
 
 def substrate(root, name, **settings):

@@ -3,22 +3,23 @@
 It knows no science. Importing it loads neither PyTorch nor Matplotlib.
 """
 
-from ehp_sn.analysing import analyze, plan_analysis
-from ehp_sn.artifacts import Artifact
-from ehp_sn.building import build_corpus, build_substrate, plan_corpus, plan_substrate
 from ehp_sn.errors import EhpError
-from ehp_sn.evaluating import evaluate, plan_evaluation
-from ehp_sn.experiments import resolve_experiment
 from ehp_sn.figures.pipeline import prepare_figure, render_figure, render_figure_projection
-from ehp_sn.inspecting import draw, inspect
-from ehp_sn.planning import Plan
-from ehp_sn.records import Records
-from ehp_sn.reporting import build_report, export_report, plan_report
-from ehp_sn.reproducing import compare, reproduce
-from ehp_sn.seeds import reproduce_seeds
-from ehp_sn.training import train
-from ehp_sn.training_plans import plan_training
-from ehp_sn.workspace import Workspace
+from ehp_sn.stages.analysis import analyze, plan_analysis
+from ehp_sn.stages.data import build_corpus, build_substrate, plan_corpus, plan_substrate
+from ehp_sn.stages.evaluation import evaluate, plan_evaluation
+from ehp_sn.stages.figures import draw
+from ehp_sn.stages.report.build import build_report, export_report, plan_report
+from ehp_sn.stages.run.plan import plan_training
+from ehp_sn.stages.run.train import train
+from ehp_sn.store.artifact import Artifact
+from ehp_sn.store.plan import Plan
+from ehp_sn.store.records import Records
+from ehp_sn.workflows.inspect import inspect
+from ehp_sn.workflows.pooling import reproduce_seeds
+from ehp_sn.workflows.reproduce import compare, reproduce
+from ehp_sn.workspace.experiment import resolve_experiment
+from ehp_sn.workspace.workspace import Workspace
 
 __version__ = "0.2.0"
 __all__ = [

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from ehp_sn.configuration import Settings, Tree
-from ehp_sn.records import Arrays, Chunk, Records
+from ehp_sn.core.arrays import Arrays
+from ehp_sn.core.settings import Settings, Tree
+from ehp_sn.store.records import Chunk, Records
 
 Role = Literal["input", "target", "privileged", "mask", "metadata"]
 Metrics = dict[str, float | None]

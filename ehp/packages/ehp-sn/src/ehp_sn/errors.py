@@ -29,7 +29,9 @@ class EhpError(Exception):
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)
-        self.code, self.message, self.exit_code = code, message, EXIT_CODES[code]
+        self.code = code
+        self.message = message
+        self.exit_code = EXIT_CODES[code]
 
     def __str__(self) -> str:
         return self.message

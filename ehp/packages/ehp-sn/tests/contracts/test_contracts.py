@@ -43,7 +43,7 @@ def test_moves_are_symmetric_single_steps_between_passable_cells(grid):
     for (state, cell), (action, move) in itertools.product(enumerate(cells), enumerate(MOVES)):
         target, after = (cell[0] + move[0], cell[1] + move[1]), topology.next_state[state, action]
         assert after == (cells.index(target) if target in cells else -1) != state
-        if topology.movement_valid[state, action]:
+        if after >= 0:
             assert topology.next_state[after, (action + 2) % 4] == state
             joined[state, after] = True
     assert topology.component_count == len(np.unique(closure(joined), axis=0))
@@ -63,10 +63,7 @@ def test_a_field_conforms_exactly_when_its_symbols_are_in_range(refused, grid):
 def test_graph_properties_follow_from_reachability(adjacency):
     np.fill_diagonal(adjacency, False)
     graph = SimpleDigraph.from_record({"adjacency": adjacency, "node_count": len(adjacency)}, {})
-    reach, terminal = closure(adjacency), ~adjacency.any(1)
-    assert graph.acyclic == (not reach.diagonal().any())
-    assert graph.terminal_count == terminal.sum()
-    assert graph.all_nodes_reach_a_terminal == (terminal | reach[:, terminal].any(1)).all()
+    assert graph.acyclic == (not closure(adjacency).diagonal().any())
 
 
 @pytest.mark.parametrize(

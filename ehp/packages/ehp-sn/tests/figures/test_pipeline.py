@@ -226,3 +226,20 @@ def test_one_column_restacks_panels_and_keeps_them_all():
     raster, chart = (Panel("", "x", "y", [mark]) for mark in (Image([[0]]), Line([0], [0])))
     wide = FigureComposition(["abcd"], {"a": chart, "b": raster, "c": raster, "d": raster}, "")
     assert for_one_column(wide).layout == ["aa", "bc", "dd"]
+
+
+def test_a_mark_may_be_a_function_that_draws_on_the_axes():
+    seen = []
+
+    def paint(axes):
+        axes.errorbar([1, 10, 1000], [1, 2, 3], 0.5)
+        axes.set_xscale("log")
+        seen.append(axes)
+
+    def compose(data):
+        return FigureComposition(["a"], {"a": Panel("Title", "x", "y", [paint])}, "")
+
+    render_figure(replace(SPEC, compose=compose), toy_source())
+    (axes,) = seen
+    assert (axes.get_title(), len(axes.containers)) == ("Title", 1)
+    assert 100 in axes.get_xticks()

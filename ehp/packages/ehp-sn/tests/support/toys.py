@@ -3,9 +3,9 @@
 import numpy as np
 
 from ehp_sn import Workspace
-from ehp_sn.configuration import Settings
+from ehp_sn.core.random import record_seeds
+from ehp_sn.core.settings import Settings
 from ehp_sn.definitions import Analysis, Build, Substrate, Task
-from ehp_sn.discovery import Registry
 from ehp_sn.figures import (
     FigureComposition,
     FigureSelection,
@@ -15,8 +15,8 @@ from ehp_sn.figures import (
     SourceRole,
     array_figure,
 )
-from ehp_sn.identity import record_seeds
-from ehp_sn.records import Chunk, chunked
+from ehp_sn.store.records import Chunk, chunked
+from ehp_sn.workspace.registry import Registry
 
 
 class ToySettings(Settings):

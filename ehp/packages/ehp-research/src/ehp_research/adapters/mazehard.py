@@ -6,11 +6,12 @@ from torch.nn import functional as F
 from ehp_research.adapters.grid import GridAdapter
 from ehp_research.tasks.mazehard import PATH, WALL
 from ehp_sn.binding import Tensors
-from ehp_sn.configuration import Tree
+from ehp_sn.core.settings import Tree
 
 
 def _judge(logits: Tensor, targets: Tensors) -> tuple[Tensor, Tensor]:
-    labels, mask = targets["solution"] - WALL, targets["mask"]
+    labels = targets["solution"] - WALL
+    mask = targets["mask"]
     losses = F.cross_entropy(logits.movedim(3, 1), labels, ignore_index=-1, reduction="none")
     right = ((logits.argmax(3) == labels) | ~mask).flatten(1).all(1)
     return losses.sum((1, 2)) / mask.sum((1, 2)), right

@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 from ehp_research.adapters.grid import GridAdapter
 from ehp_sn.binding import Tensors
-from ehp_sn.configuration import Tree
 from ehp_sn.contracts import MOVES
+from ehp_sn.core.settings import Tree
 
 FIELDS = ("trajectory", "waypoint")
 
@@ -43,7 +43,8 @@ def routebind_adapter(corpus: Tree) -> GridAdapter:
 
 def prospect_adapter(corpus: Tree) -> GridAdapter:
     """Lays the remembered walk on the grid by summing its moves. Unseen cells look like walls."""
-    visible, shape = routebind_adapter(corpus), (corpus["height"], corpus["width"])
+    visible = routebind_adapter(corpus)
+    shape = (corpus["height"], corpus["width"])
     offsets = [*(row * shape[1] + column for row, column in MOVES), 0]
     cells = shape[0] * shape[1]
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ehp_research.analyses import maps
-from ehp_sn.identity import Array
-from ehp_sn.records import Arrays
+from ehp_sn.core.arrays import Array, Arrays
 
 
 class CellClass(NamedTuple):

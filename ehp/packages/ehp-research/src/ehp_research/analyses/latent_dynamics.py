@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ehp_sn.configuration import Settings, Tree
+from ehp_sn.core.arrays import Arrays
+from ehp_sn.core.settings import Settings, Tree
 from ehp_sn.definitions import Analysis
-from ehp_sn.records import Arrays
 
 SERIES = ("z_h_norm", "z_l_norm", "z_h_change", "z_l_change")
 
@@ -12,7 +12,8 @@ SERIES = ("z_h_norm", "z_l_norm", "z_h_change", "z_l_change")
 def compute(settings: Settings, arrays: Arrays, attributes: Tree) -> tuple[Tree, Arrays]:
     """The traces hold, for each case and step, the Euclidean size averaged over slots."""
     derived = {name: arrays[f"traces/{name}"].mean(0, dtype=np.float64) for name in SERIES}
-    high, low = derived["z_h_change"], derived["z_l_change"]
+    high = derived["z_h_change"]
+    low = derived["z_l_change"]
     derived["change_ratio"] = high / np.where(low > 0, low, np.nan)
     summary = {
         "cases": len(arrays["traces/z_h_norm"]),

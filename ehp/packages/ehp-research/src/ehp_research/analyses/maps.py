@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ehp_sn.contracts import MOVES
-from ehp_sn.identity import Array
+from ehp_sn.core.arrays import Array
 
 MIN_OVERLAP = 8
 CENTRAL_PEAK_EDGE = 0.2
@@ -25,7 +25,8 @@ def rate_maps(activity: Array, position: Array, shape: tuple[int, int]) -> tuple
     """Mean activity [steps, units] in each cell, and the number of visits to each cell."""
     from scipy.sparse import csc_array
 
-    cells, steps = shape[0] * shape[1], len(position)
+    cells = shape[0] * shape[1]
+    steps = len(position)
     visits = np.bincount(position, minlength=cells)
     at_cell = csc_array((np.ones(steps), position, np.arange(steps + 1)), (cells, steps))
     totals = (at_cell @ activity).T  # [units, cells]
@@ -37,7 +38,8 @@ def spatial_information(maps: Array, visits: Array) -> Array:
 
     p is the occupancy and r the mean rate. It is NaN for a silent unit or a negative rate.
     """
-    rates, occupancy = maps[:, visits > 0], visits[visits > 0] / visits.sum()
+    rates = maps[:, visits > 0]
+    occupancy = visits[visits > 0] / visits.sum()
     mean = (rates @ occupancy)[:, None]
     relative = _divide(rates, mean, (mean > 0) & (rates >= 0).all(1, keepdims=True))
     return (relative * np.log2(np.where(relative > 0, relative, 1))) @ occupancy
@@ -45,7 +47,8 @@ def spatial_information(maps: Array, visits: Array) -> Array:
 
 def _pearson(n: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
     """The correlation from a count and five sums, of values whose spread is near 1."""
-    spread_x, spread_y = n * xx - x * x, n * yy - y * y
+    spread_x = n * xx - x * x
+    spread_y = n * yy - y * y
     defined = (n >= MIN_OVERLAP) & (np.minimum(spread_x, spread_y) > 1e-9 * n * n)
     return _divide(n * xy - x * y, np.sqrt(np.abs(spread_x * spread_y)), defined).clip(-1, 1)
 
@@ -55,7 +58,8 @@ def autocorrelograms(maps: Array) -> Array:
 
     The result is [units, 2 height - 1, 2 width - 1], with no shift in the middle.
     """
-    size, known = (2 * maps.shape[1] - 1, 2 * maps.shape[2] - 1), np.isfinite(maps)
+    size = (2 * maps.shape[1] - 1, 2 * maps.shape[2] - 1)
+    known = np.isfinite(maps)
     centred = maps - np.nanmean(maps, (1, 2), keepdims=True)
     spread = np.nanstd(maps, (1, 2), keepdims=True)
     values = np.nan_to_num(_divide(centred, spread, spread > 1e-12))
@@ -64,18 +68,18 @@ def autocorrelograms(maps: Array) -> Array:
     def overlap(left: Array, right: Array) -> Array:
         return np.fft.fftshift(np.fft.irfft2(left * right.conj(), size), (1, 2))
 
-    x, xx = overlap(linear, one), overlap(square, one)
-    y, yy = x[:, ::-1, ::-1], xx[:, ::-1, ::-1]
+    x = overlap(linear, one)
+    xx = overlap(square, one)
+    y = x[:, ::-1, ::-1]
+    yy = xx[:, ::-1, ::-1]
     return _pearson(overlap(one, one).round(), x, y, xx, yy, overlap(linear, linear))
 
 
 def _rotated(images: Array, rows: Array, columns: Array, degrees: int) -> Array:
     """Bilinear samples at offsets from the middle, turned by `degrees`."""
     turned = (rows + 1j * columns) * np.exp(1j * np.radians(degrees))
-    y, x = (
-        turned.real.round(9) + images.shape[1] // 2,
-        turned.imag.round(9) + images.shape[2] // 2,
-    )
+    y = turned.real.round(9) + images.shape[1] // 2
+    x = turned.imag.round(9) + images.shape[2] // 2
     top, left, bottom, right = (f(v).astype(int) for f in (np.floor, np.ceil) for v in (y, x))
     upper, lower = (
         images[:, row, left] + (x - left) * (images[:, row, right] - images[:, row, left])
@@ -94,9 +98,13 @@ def symmetry_scores(correlograms: Array) -> tuple[Array, Array]:
     reach = min(height, width) // 2
     rows, columns = np.indices((height, width)) - np.array([height // 2, width // 2])[:, None, None]
     disc = np.hypot(rows, columns) <= reach
-    rows, columns, values = rows[disc], columns[disc], correlograms[:, disc]
-    radius, radii = np.hypot(rows, columns), np.arange(reach + 1)
-    on_circle, known = radius.round()[:, None] == radii, np.isfinite(values)
+    rows = rows[disc]
+    columns = columns[disc]
+    values = correlograms[:, disc]
+    radius = np.hypot(rows, columns)
+    radii = np.arange(reach + 1)
+    on_circle = radius.round()[:, None] == radii
+    known = np.isfinite(values)
     is_low = np.nan_to_num(values) @ on_circle < CENTRAL_PEAK_EDGE * (known * 1.0 @ on_circle)
     inner = np.where(is_low.any(1), is_low.argmax(1), reach + 1)[:, None]
     within = (radius[:, None] <= radii).astype(float)
@@ -104,7 +112,8 @@ def symmetry_scores(correlograms: Array) -> tuple[Array, Array]:
     for degrees in (30, 45, 60, 90, 120, 135, 150):
         turned = _rotated(correlograms, rows, columns, degrees)
         used = known & np.isfinite(turned) & (radius >= inner)
-        x, y = np.where(used, values, 0), np.where(used, turned, 0)
+        x = np.where(used, values, 0)
+        y = np.where(used, turned, 0)
         sums = (term @ within for term in (used * 1.0, x, y, x * x, y * y, x * y))
         r[degrees] = np.where(radii >= inner + 2, _pearson(*sums), np.nan)
     grid = np.minimum(r[60], r[120]) - np.maximum.reduce([r[30], r[90], r[150]])
@@ -117,7 +126,8 @@ def spacings(correlograms: Array) -> Array:
 
     filled = np.nan_to_num(correlograms, nan=-1)
     peaks = (filled == ndimage.maximum_filter(filled, (1, 3, 3))) & (filled > 0.1)
-    middle, found = np.array(filled.shape[1:]) // 2, np.full(len(filled), np.nan)
+    middle = np.array(filled.shape[1:]) // 2
+    found = np.full(len(filled), np.nan)
     for unit, own in enumerate(peaks):
         distance = np.sort(np.hypot(*(np.argwhere(own) - middle).T))
         nearest = distance[distance > 0][:6]
@@ -153,7 +163,8 @@ def band_scores(maps: Array) -> Array:
 
 def _fields(maps: Array) -> Array:
     """Where each unit is in the upper half of its range."""
-    low, high = np.nanmin(maps, (1, 2), keepdims=True), np.nanmax(maps, (1, 2), keepdims=True)
+    low = np.nanmin(maps, (1, 2), keepdims=True)
+    high = np.nanmax(maps, (1, 2), keepdims=True)
     return maps > (low + high) / 2
 
 
@@ -180,7 +191,8 @@ def border_scores(maps: Array, walls: Array) -> Array:
     c is the largest share of one side's walls that a field covers. d is the fields' mean distance
     from the sides that they cover, as a share of the distance from the middle to the farthest wall.
     """
-    fields, coverage = _fields(maps), _coverage(maps, walls)
+    fields = _fields(maps)
+    coverage = _coverage(maps, walls)
     best = coverage.max(1)
     covered = coverage >= np.minimum(best, WALL_COVERAGE)[:, None]
     nearest = np.where(covered[..., None, None], walls + 0.5, np.inf).min(1)

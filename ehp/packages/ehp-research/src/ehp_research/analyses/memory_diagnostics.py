@@ -5,9 +5,9 @@ from pydantic import PositiveInt
 
 from ehp_research.tasks.arena import agents, step_kinds
 from ehp_research.tasks.environments import ratio
-from ehp_sn.configuration import Settings, Tree
+from ehp_sn.core.arrays import Arrays, under
+from ehp_sn.core.settings import Settings, Tree
 from ehp_sn.definitions import Analysis
-from ehp_sn.records import Arrays, under
 
 
 class MemoryDiagnosticsSettings(Settings):
@@ -17,7 +17,8 @@ class MemoryDiagnosticsSettings(Settings):
 def compute(
     settings: MemoryDiagnosticsSettings, arrays: Arrays, attributes: Tree
 ) -> tuple[Tree, Arrays]:
-    cases, symbols = under(arrays, "cases"), attributes["corpus"]["symbols"]
+    cases = under(arrays, "cases")
+    symbols = attributes["corpus"]["symbols"]
     answers = {"path_integrated": arrays["answer/observation"]}
     answers |= {name.partition("/")[0]: a for name, a in under(arrays, "variants").items()}
     right = {name: answer == cases["observation"] for name, answer in answers.items()}

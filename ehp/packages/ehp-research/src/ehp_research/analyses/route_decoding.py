@@ -4,10 +4,9 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ehp_research.tasks.route_scoring import acceptances, decode_all
-from ehp_sn.configuration import Settings, Tree
+from ehp_sn.core.arrays import Array, Arrays, take, under
+from ehp_sn.core.settings import Settings, Tree
 from ehp_sn.definitions import Analysis
-from ehp_sn.identity import Array
-from ehp_sn.records import Arrays, take, under
 
 _KEPT = (
     "passable",

@@ -7,11 +7,11 @@ from pydantic import Field, NonNegativeInt
 
 from ehp_research.analyses import maps
 from ehp_research.analyses.cell_classes import MIN_POWER, Walk, classify, detection_rate
-from ehp_sn.configuration import Settings, Tree
+from ehp_sn.core.arrays import Array, Arrays
+from ehp_sn.core.random import Seed
+from ehp_sn.core.settings import Settings, Tree
 from ehp_sn.definitions import Analysis
 from ehp_sn.errors import require
-from ehp_sn.identity import Array, Seed
-from ehp_sn.records import Arrays
 
 NOT_MEASURABLE = "not measurable"
 STRUCTURE_CLASSES = ("grid", "fourfold", "band", "border")
@@ -58,7 +58,8 @@ def compute(
     )
     place_activity = arrays["traces/place"][case, kept].clip(min=0)
     place_counts, place = _cells(place_activity, walk, ("place",), settings)
-    structure_maps, place_maps = structure.pop("maps"), place.pop("maps")
+    structure_maps = structure.pop("maps")
+    place_maps = place.pop("maps")
     correlograms = maps.autocorrelograms(structure_maps)
     sizes = attributes["model"].get("structure_sizes", [len(structure_maps)])
     peaks = np.nan_to_num(place_maps).reshape(len(place_maps), -1).argmax(1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ehp_research.figures.marks import grid_panel
+from ehp_sn.core.arrays import Array
 from ehp_sn.figures import (
     Bars,
     FigureComposition,
@@ -18,13 +19,14 @@ from ehp_sn.figures import (
     array_figure,
 )
 from ehp_sn.figures.composition import BLACK, BLUE, GREY, ORANGE
-from ehp_sn.identity import Array
 
 _ANALYSIS = "analysis:spatial-tuning/v1"
 
 
 def _against_shuffles(title: str, x_label: str, scores: Array, null: Array) -> Panel:
-    scores, shuffles, null = scores[np.isfinite(scores)], len(null), null[np.isfinite(null)]
+    scores = scores[np.isfinite(scores)]
+    shuffles = len(null)
+    null = null[np.isfinite(null)]
     edges = np.histogram_bin_edges(np.concatenate([scores, null]), 20)
     middles = (edges[1:] + edges[:-1]) / 2
     marks = [
@@ -42,11 +44,9 @@ def _count(summary: FigureData, name: str, units: str) -> str:
 
 
 def _place(data: FigureData) -> FigureComposition:
-    information, is_place, summary = (
-        data["spatial_information"],
-        data["is_place_cell"],
-        data["summary"],
-    )
+    information = data["spatial_information"]
+    is_place = data["is_place_cell"]
+    summary = data["summary"]
     centres, counts = np.unique(data["field_centre"][is_place], axis=0, return_counts=True)
     density = np.where(data["visits"] > 0, 0.0, np.nan)
     density[tuple(centres.T)] = counts
@@ -59,7 +59,8 @@ def _place(data: FigureData) -> FigureComposition:
     }
     shown = list(zip("cdefghij", data["ids"], strict=False))
     for index, (key, unit) in enumerate(shown):
-        rates, row_end = data["place_maps"][unit], index % 4 == 3 or index == len(shown) - 1
+        rates = data["place_maps"][unit]
+        row_end = index % 4 == 3 or index == len(shown) - 1
         title = f"Unit {unit}{'*' * bool(is_place[unit])}: {information[unit]:.1f} bits"
         image = Image(rates / np.nanmax(rates), "Rate / peak" if row_end else "")
         panels[key] = grid_panel(title, [image], "" if index % 4 else "Row")
@@ -82,7 +83,8 @@ def _by_module(data: FigureData, values: Array) -> list[Mark]:
 
 
 def _grid(data: FigureData) -> FigureComposition:
-    scores, summary = data["grid_score"], data["summary"]
+    scores = data["grid_score"]
+    summary = data["summary"]
     names = [str(module) for module in np.unique(data["module"])]
     scatter = [*_by_module(data, scores), Rule(0.8, "threshold", GREY, ":")]
     panels = {

@@ -20,7 +20,8 @@ def _compose(data: FigureData) -> FigureComposition:
     steps = np.arange(1, len(data["change_ratio"]) + 1)
 
     def pair(title: str, y_label: str, series: str) -> Panel:
-        high, low = data[f"z_h_{series}"], data[f"z_l_{series}"]
+        high = data[f"z_h_{series}"]
+        low = data[f"z_l_{series}"]
         lines = [
             Line(steps, high, "slow state, z_H", BLUE, "-", "o"),
             Line(steps, low, "fast state, z_L", ORANGE, "--", "s"),

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ehp_research.tasks.mazehard import GOAL, PATH, START, WALL
+from ehp_sn.core.arrays import Array
 from ehp_sn.figures import Arrows, Image, Labels, Mark, Panel, Points
 from ehp_sn.figures.composition import BLUE, GREEN, ORANGE, RED, WHITE
-from ehp_sn.identity import Array
 
 
 def grid_panel(title: str, marks: Sequence[Mark], y_label: str = "Row") -> Panel:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ehp_research.figures.marks import graph_marks, grid_panel, maze_marks, symbol_marks
+from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
 from ehp_sn.figures import (
     FigureComposition,
@@ -20,7 +21,6 @@ from ehp_sn.figures import (
     Sources,
 )
 from ehp_sn.figures.composition import BLUE, GREY, ORANGE, RED
-from ehp_sn.identity import Array
 
 
 def _overview(
@@ -44,14 +44,18 @@ def _overview(
         record = {name.removeprefix(prefix): data.array(name)[ids[0]] for name in names}
         return record | {"id": f"{split}/{ids[0]}"}
 
-    contract, ref = FigureInputContract({"data": role}), f"figure:{name}/v1"
+    contract = FigureInputContract({"data": role})
+    ref = f"figure:{name}/v1"
     return FigureSpec(ref, about, contract, prepare, compose, candidates, parameters={"split": ""})
 
 
 def _arena(data: FigureData) -> FigureComposition:
-    passable, seen, revisit = data["passable"], data["observation"], data["is_revisit"]
+    passable = data["passable"]
+    seen = data["observation"]
+    revisit = data["is_revisit"]
     rows, columns = np.divmod(data["position"], passable.shape[1])
-    time, zero_shot = np.arange(len(seen)), data["is_zero_shot"]
+    time = np.arange(len(seen))
+    zero_shot = data["is_zero_shot"]
     # A slow drift keeps repeated edges apart.
     drift = np.linspace(-0.2, 0.2, len(seen))
     walk = [

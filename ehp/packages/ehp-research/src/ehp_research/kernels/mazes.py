@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from ehp_sn.identity import Array
+from ehp_sn.core.arrays import Array
 
 
 @njit(cache=True, inline="always")
@@ -26,15 +26,18 @@ def distances(passable: Array, source: int) -> Array:
     distance = np.empty(free.size, np.int16)
     distance[:] = -1
     queue = np.empty(free.size, np.int64)
-    distance[source], queue[0] = 0, source
-    head, tail = 0, 1
+    distance[source] = 0
+    queue[0] = source
+    head = 0
+    tail = 1
     while head < tail:
         cell = queue[head]
         head += 1
         for action in range(4):
             near = neighbour(cell, action, height, width)
             if near >= 0 and free[near] and distance[near] < 0:
-                distance[near], queue[tail] = distance[cell] + 1, near
+                distance[near] = distance[cell] + 1
+                queue[tail] = near
                 tail += 1
     return distance
 
@@ -66,7 +69,8 @@ def _uniform(state: Array) -> float:
 def scatter_walls(mazes: Array, seeds: Array, low: float, high: float) -> None:
     """Give each maze a wall probability between `low` and `high`, and draw each cell with it."""
     for index in range(len(mazes)):
-        state, free = seeds[index : index + 1], mazes[index].ravel()
+        state = seeds[index : index + 1]
+        free = mazes[index].ravel()
         probability = low + (high - low) * _uniform(state)
         for cell in range(free.size):
             free[cell] = _uniform(state) >= probability
@@ -75,14 +79,20 @@ def scatter_walls(mazes: Array, seeds: Array, low: float, high: float) -> None:
 @njit(cache=True)
 def carve(mazes: Array, seeds: Array) -> None:
     """Perfect mazes by depth-first search: rooms at odd coordinates, inside a border wall."""
-    rows, columns = mazes.shape[1] // 2, mazes.shape[2] // 2
-    stack, options = np.empty(rows * columns, np.int64), np.empty(4, np.int64)
+    rows = mazes.shape[1] // 2
+    columns = mazes.shape[2] // 2
+    stack = np.empty(rows * columns, np.int64)
+    options = np.empty(4, np.int64)
     for index in range(len(mazes)):
-        state, maze = seeds[index : index + 1], mazes[index]
-        stack[0], depth = int(_uniform(state) * rows * columns), 1
+        state = seeds[index : index + 1]
+        maze = mazes[index]
+        stack[0] = int(_uniform(state) * rows * columns)
+        depth = 1
         while depth:
-            room, count = stack[depth - 1], 0
-            row, column = room // columns, room % columns
+            room = stack[depth - 1]
+            count = 0
+            row = room // columns
+            column = room % columns
             maze[2 * row + 1, 2 * column + 1] = True
             for action in range(4):
                 near = neighbour(room, action, rows, columns)
@@ -118,7 +128,8 @@ def pose(mazes: Array, goals: Array, draws: Array, shortest: int) -> tuple[Array
     on_route = np.zeros((count, height * width), np.bool_)
     far = np.empty(height * width, np.int64)
     for index in range(count):
-        own, candidates = distances(mazes[index], goals[index]), 0
+        own = distances(mazes[index], goals[index])
+        candidates = 0
         for cell in range(len(own)):
             distance[index, cell] = own[cell]
             if own[cell] >= shortest:

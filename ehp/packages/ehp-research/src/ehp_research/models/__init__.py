@@ -1,1 +1,1 @@
-"""Models. Their settings and descriptions are in `catalogue`, which does not import torch."""
+"""Models. Each keeps its settings apart from its network, so that planning imports no torch."""

@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 
 from ehp_research.sampling import Budget, Probability, SplitCounts, exhausted, uniforms
 from ehp_sn.contracts import SimpleDigraph
+from ehp_sn.core.arrays import Array
+from ehp_sn.core.random import record_seeds
 from ehp_sn.definitions import Build, Substrate
-from ehp_sn.identity import Array, record_seeds
-from ehp_sn.records import Chunk, chunked
+from ehp_sn.store.records import Chunk, chunked
 
 
 class DagflowSettings(SplitCounts):
@@ -41,7 +42,8 @@ def _draw(settings: DagflowSettings, size: int, seed: Array) -> tuple[int, Array
 
 
 def build(settings: DagflowSettings) -> Build:
-    size, seen = max(settings.node_count, settings.max_node_count), set[bytes]()
+    size = max(settings.node_count, settings.max_node_count)
+    seen = set[bytes]()
     splits = list(settings.counts)
 
     def unique(split: str, index: int) -> tuple[int, Array]:

@@ -8,8 +8,8 @@ from pydantic import Field, PositiveInt, model_validator
 from ehp_research.sampling import Probability, Side, uniforms
 from ehp_research.substrates.rasters import RasterSettings, generate
 from ehp_sn.contracts import RasterTopology
+from ehp_sn.core.arrays import Array
 from ehp_sn.definitions import Build, Substrate
-from ehp_sn.identity import Array
 
 
 class DungeonGenSettings(RasterSettings):
@@ -39,23 +39,27 @@ def _dig(settings: DungeonGenSettings, seeds: Array) -> Array:
     choices = settings.max_room_size - settings.min_room_size + 1
     sizes = settings.min_room_size + (draws[..., :2] * choices).astype(int)
     corners = (draws[..., 2:4] * (canvas - sizes + 1)).astype(int)
-    centres, records = corners + sizes // 2, np.arange(len(seeds))
+    centres = corners + sizes // 2
+    records = np.arange(len(seeds))
     passable = np.zeros((len(seeds), *canvas), bool)
 
     def clear(one: Array, other: Array) -> None:
-        low, high = np.minimum(one, other)[..., None], np.maximum(one, other)[..., None]
+        low = np.minimum(one, other)[..., None]
+        high = np.maximum(one, other)[..., None]
         lines = np.arange(canvas.max())
         inside = (low <= lines) & (lines <= high)
         passable[:] |= inside[:, 0, : canvas[0], None] & inside[:, 1, None, : canvas[1]]
 
     for room in range(settings.room_count):
         clear(corners[:, room], corners[:, room] + sizes[:, room] - 1)
-        previous, looping = max(room - 1, 0), draws[:, room, 4] < settings.loop_probability
+        previous = max(room - 1, 0)
+        looping = draws[:, room, 4] < settings.loop_probability
         for other in (
             previous,
             np.where(looping, (draws[:, room, 5] * room).astype(int), previous),
         ):
-            here, there = centres[:, room], centres[records, other]
+            here = centres[:, room]
+            there = centres[records, other]
             bend = np.stack([here[:, 0], there[:, 1]], 1)
             clear(here, bend)
             clear(bend, there)

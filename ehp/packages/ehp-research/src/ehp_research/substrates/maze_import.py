@@ -14,10 +14,10 @@ import numpy as np
 
 from ehp_research.sampling import ALL
 from ehp_sn.contracts import Domain, RasterTopology
+from ehp_sn.core.arrays import Array
 from ehp_sn.definitions import Build
 from ehp_sn.errors import EhpError, require
-from ehp_sn.identity import Array
-from ehp_sn.records import Chunk, chunked
+from ehp_sn.store.records import Chunk, chunked
 
 MAX_SIDE = 128
 MAX_LINE_CHARACTERS = 1 << 20
@@ -55,7 +55,8 @@ def _rows(source: Path, field: str) -> Iterator[tuple[str, int, Array]]:
     endings = (".jsonl", ".jsonl.gz")
     files = sorted(source.iterdir()) if source.is_dir() else [source]
     for path in (p for p in files if p == source or p.name.lower().endswith(endings)):
-        number, split = 0, "source" if path == source else path.name.partition(".")[0]
+        number = 0
+        split = "source" if path == source else path.name.partition(".")[0]
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         try:
             with opener(path, "rt", encoding="utf-8-sig") as file:
@@ -83,7 +84,8 @@ def import_mazes(source: Path, field: str, limits: dict[str, int], connected_onl
     lineage: list[dict[str, Any]] = []
     splits: dict[int, set[str]] = defaultdict(set)
     for split, line, raster in itertools.islice(_rows(source, field), limits.get("rows") or None):
-        key, index = (raster.shape, np.packbits(raster).tobytes()), None
+        key = (raster.shape, np.packbits(raster).tobytes())
+        index = None
         if key not in topologies and 0 < limits.get("topologies", 0) <= len(topologies):
             break
         if not connected_only or RasterTopology(Domain(*raster.shape), raster.ravel()).connected:

@@ -10,8 +10,9 @@ from ehp_research.sampling import Count, Probability, pick, uniforms
 from ehp_research.substrates.maze_import import import_mazes
 from ehp_research.substrates.rasters import RasterSettings, generate
 from ehp_sn.contracts import RasterTopology
+from ehp_sn.core.arrays import Array
+from ehp_sn.core.random import scramble
 from ehp_sn.definitions import Build, Substrate
-from ehp_sn.identity import Array, scramble
 
 
 class MazeNdSettings(RasterSettings):

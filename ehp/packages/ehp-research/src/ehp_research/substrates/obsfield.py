@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from ehp_research.sampling import ALL, Count, Side, uniforms
-from ehp_sn.configuration import Settings
 from ehp_sn.contracts import CategoricalField
+from ehp_sn.core.random import Seed, record_seeds
+from ehp_sn.core.settings import Settings
 from ehp_sn.definitions import Build, Substrate
-from ehp_sn.identity import Seed, record_seeds
-from ehp_sn.records import Chunk, chunked
+from ehp_sn.store.records import Chunk, chunked
 
 
 class ObsFieldSettings(Settings):
@@ -33,7 +33,8 @@ class ObsFieldSettings(Settings):
 
 
 def build(settings: ObsFieldSettings) -> Build:
-    height, width = settings.height, settings.width
+    height = settings.height
+    width = settings.width
     cumulative = np.cumsum(settings.probabilities or np.ones(settings.symbols))
 
     def chunks() -> Iterator[Chunk]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ehp_research.sampling import ALL, Budget, Count, Side, exhausted
-from ehp_sn.configuration import Settings
+from ehp_sn.core.arrays import Array
+from ehp_sn.core.random import Seed, record_seeds
+from ehp_sn.core.settings import Settings
 from ehp_sn.definitions import Build
-from ehp_sn.identity import Array, Seed, record_seeds
-from ehp_sn.records import Chunk, chunked
+from ehp_sn.store.records import Chunk, chunked
 
 
 class RasterSettings(Settings):
@@ -27,7 +28,8 @@ def generate(
     unique: bool = False,
 ) -> Build:
     """`propose` turns seeds into rasters and says which of them are acceptable."""
-    shape, seen = (settings.height, settings.width), set[bytes]()
+    shape = (settings.height, settings.width)
+    seen = set[bytes]()
 
     def fill(indices: Array, passable: Array, attempts: Array, rows: Array, first: int) -> None:
         for attempt in range(first, settings.attempt_budget):
@@ -42,7 +44,8 @@ def generate(
     def chunks() -> Iterator[Chunk]:
         for indices in chunked(settings.record_count):
             rows = np.arange(len(indices))
-            passable, attempts = np.empty((len(rows), *shape), bool), np.empty(len(rows), np.int32)
+            passable = np.empty((len(rows), *shape), bool)
+            attempts = np.empty(len(rows), np.int32)
             fill(indices, passable, attempts, rows, 0)
             # In index order, so that a later record never displaces an earlier one.
             for row in rows if unique else ():

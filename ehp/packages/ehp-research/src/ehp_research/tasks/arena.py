@@ -7,11 +7,11 @@ from pydantic import Field, NonNegativeFloat
 
 from ehp_research.tasks.environments import CaseSettings, Environments, ratio
 from ehp_research.tasks.walks import NO_ACTION, random_walks, read_cells, seen_before
-from ehp_sn.configuration import Tree
 from ehp_sn.contracts import CategoricalField, RasterTopology
+from ehp_sn.core.arrays import Array, Arrays
+from ehp_sn.core.settings import Tree
 from ehp_sn.definitions import Build, LeakProbe, Metrics, Task
-from ehp_sn.identity import Array
-from ehp_sn.records import Arrays, Records
+from ehp_sn.store.records import Records
 
 
 class ArenaSettings(CaseSettings):
@@ -92,10 +92,12 @@ def audit(cases: Arrays, metrics: Metrics) -> list[str]:
 
 def change_the_future(cases: Arrays, attributes: Tree) -> tuple[Arrays, Arrays]:
     """Other symbols from some step on. No prediction up to and including that step may change."""
-    observation, symbols = cases["observation"], attributes["symbols"]
+    observation = cases["observation"]
+    symbols = attributes["symbols"]
     count, steps = observation.shape
     # From the end backwards, so that even a single case is checked along its whole walk.
-    cut, step = np.linspace(steps - 1, 0, count).round()[:, None], np.arange(steps)
+    cut = np.linspace(steps - 1, 0, count).round()[:, None]
+    step = np.arange(steps)
     shift = 1 + np.arange(count)[:, None] % max(symbols - 1, 1)
     other = np.where(step >= cut, (observation + shift) % symbols, observation)
     return {"observation": other.astype(observation.dtype)}, {"observation": step <= cut}

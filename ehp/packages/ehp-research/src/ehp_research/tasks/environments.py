@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from ehp_research.sampling import ALL, Budget, SplitCounts, exhausted, random_words, uniforms
-from ehp_sn.configuration import Tree
 from ehp_sn.contracts import Domain
+from ehp_sn.core.arrays import Array, Arrays
+from ehp_sn.core.random import record_seeds, scramble
+from ehp_sn.core.settings import Tree
 from ehp_sn.errors import require
-from ehp_sn.identity import Array, record_seeds, scramble
-from ehp_sn.records import Arrays, Chunk, Records, chunked
+from ehp_sn.store.records import Chunk, Records, chunked
 
 # Of ten equal shares of all environments.
 SHARES = {"train": range(8), "validation": range(8, 9), "test": range(9, 10)}
@@ -39,7 +40,8 @@ class Environments:
     """
 
     def __init__(self, parents: Mapping[str, Records]) -> None:
-        topology, field = parents["topology"], parents.get("field")
+        topology = parents["topology"]
+        field = parents.get("field")
         self.topologies = topology.load(ALL, ["passable", "extent"])
         self.attributes: Tree = {key: topology.attributes[key] for key in ("height", "width")}
         self.fields = field.load(ALL)["observation_id"] if field else None
@@ -63,7 +65,8 @@ class Environments:
         return arrays if self.fields is None else arrays | {"symbols": self.fields[indices]}
 
     def _shares(self, indices: Array) -> Array:
-        arrays, keys = self.load(indices), np.empty(len(indices), np.uint64)
+        arrays = self.load(indices)
+        keys = np.empty(len(indices), np.uint64)
         for height, width in set(map(tuple, arrays["extent"].tolist())):
             alike = (arrays["extent"] == (height, width)).all(1)
             keys[alike] = orbit_keys(arrays["passable"][alike, :height, :width])
@@ -91,7 +94,8 @@ class Environments:
             )
             require(len(pool) or not count, message, "incompatible_input")
             for indices in chunked(count):
-                chosen, pending = np.empty_like(indices), np.arange(len(indices))
+                chosen = np.empty_like(indices)
+                pending = np.arange(len(indices))
                 cases: Arrays = {}
                 for attempt in range(settings.attempt_budget):
                     seeds = record_seeds(settings.seed, protocol, split, indices[pending], attempt)

@@ -7,11 +7,11 @@ from pydantic import PositiveInt
 
 from ehp_research.sampling import pick, uniforms
 from ehp_research.tasks.environments import CaseSettings, Environments, ratio
-from ehp_sn.configuration import Tree
 from ehp_sn.contracts import RasterTopology
+from ehp_sn.core.arrays import Array, Arrays
+from ehp_sn.core.settings import Tree
 from ehp_sn.definitions import Build, Metrics, Task
-from ehp_sn.identity import Array
-from ehp_sn.records import Arrays, Records
+from ehp_sn.store.records import Records
 
 PAD, WALL, FREE, START, GOAL, PATH = range(6)
 
@@ -27,8 +27,11 @@ def build(settings: MazeHardSettings, parents: Mapping[str, Records]) -> Build:
     environments = Environments(parents)
 
     def propose(world: Arrays, seeds: Array) -> tuple[Arrays, Array]:
-        passable, draws, rows = world["passable"], uniforms(seeds, 2), np.arange(len(seeds))
-        shape, flat = passable.shape, passable.reshape(len(seeds), -1)
+        passable = world["passable"]
+        draws = uniforms(seeds, 2)
+        rows = np.arange(len(seeds))
+        shape = passable.shape
+        flat = passable.reshape(len(seeds), -1)
         goals = pick(flat, draws[:, 0])
         starts, distance, on_route = pose(
             passable, goals, draws[:, 1].copy(), settings.min_path_length
@@ -36,7 +39,8 @@ def build(settings: MazeHardSettings, parents: Mapping[str, Records]) -> Build:
         limits = world["extent"][:, :, None, None]
         mask = (np.arange(shape[1])[:, None] < limits[:, 0]) & (np.arange(shape[2]) < limits[:, 1])
         maze = mask.reshape(flat.shape).astype(np.uint8) + flat
-        maze[rows, starts], maze[rows, goals] = START, GOAL
+        maze[rows, starts] = START
+        maze[rows, goals] = GOAL
         solution = np.where(on_route & (maze == FREE), np.uint8(PATH), maze)
         grids = {"maze": maze, "solution": solution, "distance": distance, "mask": mask}
         cases = {name: grid.reshape(shape) for name, grid in grids.items()}
@@ -58,7 +62,8 @@ def is_shortest_route(maze: Array, distance: Array, marked: Array) -> bool:
 
 
 def score(cases: Arrays, answer: Arrays, attributes: Tree) -> Metrics:
-    mask, labels = cases["mask"], answer["solution"]
+    mask = cases["mask"]
+    labels = answer["solution"]
     right = labels == cases["solution"]
     valid = map(is_shortest_route, cases["maze"], cases["distance"], (labels == PATH) & mask)
     return {

@@ -11,10 +11,11 @@ from ehp_research.tasks.environments import Environments
 from ehp_research.tasks.route_scoring import baselines, score
 from ehp_research.tasks.routebind import PARENTS, ROUTEBIND, RoutebindSettings, build_queries
 from ehp_research.tasks.walks import random_walks, read_cells, seen_before
+from ehp_sn.core.arrays import Arrays
+from ehp_sn.core.random import record_seeds
 from ehp_sn.definitions import Build, Task
 from ehp_sn.errors import require
-from ehp_sn.identity import record_seeds
-from ehp_sn.records import Arrays, Chunk, Records
+from ehp_sn.store.records import Chunk, Records
 
 MEMORY = ("memory_origin", "memory_action", "memory_observation", "memory_mask")
 
@@ -30,7 +31,8 @@ def build(settings: ProspectSettings, parents: Mapping[str, Records]) -> Build:
 
     def remember(chunk: Chunk) -> Chunk:
         # Seeded by the environment alone, so a memory cannot depend on a query or its answer.
-        entry, passable = chunk.parents["field"], chunk.arrays["passable"]
+        entry = chunk.parents["field"]
+        passable = chunk.arrays["passable"]
         seeds = record_seeds(settings.seed, "prospect/v1", ALL, entry, role="memory")
         position, action, mobile = random_walks(
             passable, seeds, settings.memory_steps, settings.straight_bias

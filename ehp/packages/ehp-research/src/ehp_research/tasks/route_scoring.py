@@ -5,10 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ehp_research.tasks.environments import ratio
-from ehp_sn.configuration import Tree
+from ehp_sn.core.arrays import Array, Arrays, take
+from ehp_sn.core.settings import Tree
 from ehp_sn.definitions import Metrics
-from ehp_sn.identity import Array
-from ehp_sn.records import Arrays, take
 
 Route = list[int]
 RANDOM_DETOURS = 2
@@ -18,7 +17,8 @@ def _join(allowed: Array, start: int, stops: Iterable[int]) -> Route:
     """Shortest paths through `stops` in turn, within `allowed`. Empty if one cannot be reached."""
     from ehp_research.kernels.mazes import descend, distances
 
-    route, allowed = [start], allowed.copy()
+    route = [start]
+    allowed = allowed.copy()
     for stop in stops:
         distance = distances(allowed, stop)
         if distance[route[-1]] < 0:
@@ -88,7 +88,8 @@ def baselines(cases: Arrays, attributes: Tree) -> dict[str, Metrics]:
     generator = np.random.default_rng(0)
 
     def route(index: int, detours: int) -> Route:
-        passable, start = cases["passable"][index].copy(), int(cases["start_flag"][index].argmax())
+        passable = cases["passable"][index].copy()
+        start = int(cases["start_flag"][index].argmax())
         reachable = np.flatnonzero(distances(passable, start) >= 0)
         stops = [start, *generator.choice(reachable, detours).tolist()]
         goals = reachable[cases["goal_flag"][index].flat[reachable]]

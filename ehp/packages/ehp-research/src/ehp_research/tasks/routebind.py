@@ -9,10 +9,11 @@ from ehp_research.sampling import pick, uniforms
 from ehp_research.tasks.environments import CaseSettings, Environments
 from ehp_research.tasks.route_scoring import baselines, score
 from ehp_sn.contracts import CategoricalField, RasterTopology, SimpleDigraph
+from ehp_sn.core.arrays import Array, Arrays, take
+from ehp_sn.core.random import Seed, derive_seed
 from ehp_sn.definitions import Build, Task
 from ehp_sn.errors import require
-from ehp_sn.identity import Array, Seed, derive_seed
-from ehp_sn.records import Arrays, Records, take
+from ehp_sn.store.records import Records
 
 PARENTS = {
     "topology": RasterTopology.contract,
@@ -54,8 +55,11 @@ def build_queries(
     law = _law(settings, parents["law"], kinds)
 
     def propose(world: Arrays, seeds: Array) -> tuple[Arrays, Array]:
-        passable, symbols, draws = world["passable"], world["symbols"], uniforms(seeds, 2)
-        count, shape = len(seeds), passable.shape
+        passable = world["passable"]
+        symbols = world["symbols"]
+        draws = uniforms(seeds, 2)
+        count = len(seeds)
+        shape = passable.shape
         starts = pick(passable.reshape(count, -1), draws[:, 0])
         own = symbols.reshape(count, -1)[np.arange(count), starts]
         goals = pick(np.arange(kinds) != own[:, None], draws[:, 1])

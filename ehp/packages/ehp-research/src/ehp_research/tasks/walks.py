@@ -4,7 +4,7 @@ import numpy as np
 
 from ehp_research.sampling import pick, uniforms
 from ehp_sn.contracts import MOVES
-from ehp_sn.identity import Array
+from ehp_sn.core.arrays import Array
 
 NO_ACTION = len(MOVES)
 
@@ -22,7 +22,8 @@ def random_walks(
     legal = np.stack(beside, 3).reshape(count, -1, len(MOVES))
     offsets = np.array([r * width + c for r, c in MOVES])
     weights = 1 + straight_bias * np.eye(NO_ACTION + 1, NO_ACTION)
-    draws, walks = uniforms(seeds, steps), np.arange(count)
+    draws = uniforms(seeds, steps)
+    walks = np.arange(count)
     position = np.empty((count, steps), np.int16)
     action = np.full((count, steps), NO_ACTION, np.uint8)
     position[:, 0] = pick(passable.reshape(count, -1), draws[:, 0])

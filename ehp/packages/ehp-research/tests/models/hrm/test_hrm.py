@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from ehp_research.adapters.grid import GridAdapter
-from ehp_research.models.catalogue import HrmSettings
-from ehp_research.models.hrm import Hrm
-from ehp_research.objectives.reinforced_halting import ReinforcedHalting
+from ehp_research.models.hrm.model import Hrm
+from ehp_research.models.hrm.reinforced_halting import ReinforcedHalting
+from ehp_research.models.hrm.settings import HrmSettings
 from ehp_sn.binding import Step
 
 pytestmark = [pytest.mark.small, pytest.mark.conformance]

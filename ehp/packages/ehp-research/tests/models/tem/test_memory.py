@@ -2,9 +2,9 @@ import pytest
 import torch
 from dense_memory import DenseMemory
 
-from ehp_research.models.catalogue import TemSettings
-from ehp_research.models.hebbian import HebbianMemory
-from ehp_research.models.tem import Plasticity, Tem
+from ehp_research.models.tem.memory import HebbianMemory
+from ehp_research.models.tem.model import Plasticity, Tem
+from ehp_research.models.tem.settings import TemSettings
 
 pytestmark = [pytest.mark.medium, pytest.mark.conformance]
 SETTINGS = TemSettings(structure_sizes=[9, 6, 6], filter_rates=[0.9, 0.3, 0.1], recall_iterations=3)

@@ -1,9 +1,10 @@
 import pytest
 import torch
 
-from ehp_research.models.catalogue import TemSettings, TemTSettings
-from ehp_research.models.tem import Plasticity, Tem
-from ehp_research.models.tem_t import TemT
+from ehp_research.models.tem.model import Plasticity, Tem
+from ehp_research.models.tem.settings import TemSettings
+from ehp_research.models.tem_t.model import TemT
+from ehp_research.models.tem_t.settings import TemTSettings
 from ehp_sn import EhpError
 
 pytestmark = [pytest.mark.medium, pytest.mark.conformance]

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
-from ehp_sn.identity import Array
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,6 @@ class SimpleDigraph:
         return cls(int(record["node_count"]), tuple((a, b) for a, b in edges))
 
     @property
-    def terminals(self) -> set[int]:
-        return set(range(self.node_count)) - {a for a, _ in self.edges}
-
-    @property
-    def terminal_count(self) -> int:
-        return len(self.terminals)
-
-    @property
     def acyclic(self) -> bool:
         sorter = graphlib.TopologicalSorter[int]()
         for a, b in self.edges:
@@ -50,10 +42,3 @@ class SimpleDigraph:
         except graphlib.CycleError:
             return False
         return True
-
-    @property
-    def all_nodes_reach_a_terminal(self) -> bool:
-        reached = self.terminals
-        while more := {a for a, b in self.edges if b in reached} - reached:
-            reached |= more
-        return len(reached) == self.node_count

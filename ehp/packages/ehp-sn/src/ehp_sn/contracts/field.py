@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 from ehp_sn.contracts.domain import Domain
+from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
-from ehp_sn.identity import Array
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class CategoricalField:
     observation_id: Array
 
     def __post_init__(self) -> None:
-        symbols, size, limit = self.observation_id, self.domain.size, self.vocabulary.cardinality
+        symbols = self.observation_id
+        size = self.domain.size
+        limit = self.vocabulary.cardinality
         message = f"observation_id must be {size} integers, not {symbols.shape} of {symbols.dtype}."
         require(symbols.shape == (size,) and symbols.dtype.kind in "iu", message)
         inside = symbols.min() >= 0 and symbols.max() < limit

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ehp_sn.contracts.domain import Domain
+from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
-from ehp_sn.identity import Array
 
 # (row, column) offsets of the actions up, right, down and left.
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
@@ -25,7 +25,8 @@ class RasterTopology:
     passable: Array
 
     def __post_init__(self) -> None:
-        shape, kind = self.passable.shape, self.passable.dtype
+        shape = self.passable.shape
+        kind = self.passable.dtype
         message = f"passable must be {self.extent.size} booleans, not {shape} of {kind}."
         require(shape == (self.extent.size,) and kind == np.bool_, message)
         require(self.passable.any(), "A topology needs at least one passable position.")
@@ -53,10 +54,6 @@ class RasterTopology:
         padded = np.pad(states, 1, constant_values=INVALID)
         rows, columns = np.divmod(self.state_to_position, self.extent.width)
         return np.stack([padded[rows + 1 + r, columns + 1 + c] for r, c in MOVES], 1)
-
-    @property
-    def movement_valid(self) -> Array:
-        return self.next_state != INVALID
 
     @cached_property
     def component_count(self) -> int:

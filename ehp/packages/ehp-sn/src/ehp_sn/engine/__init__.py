@@ -1,1 +1,1 @@
-"""Everything that needs PyTorch. Planning never imports this package."""
+"""Running a binding with PyTorch. Stages import it only when they come to run one."""

@@ -10,9 +10,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from ehp_sn.binding import Tensors
-from ehp_sn.configuration import Tree
+from ehp_sn.core.files import write_atomically
+from ehp_sn.core.settings import Tree
 from ehp_sn.errors import EhpError, require
-from ehp_sn.files import write_atomically
 
 RESUMABLE_FORMAT = 2
 

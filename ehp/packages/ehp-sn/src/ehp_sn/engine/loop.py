@@ -10,15 +10,16 @@ import numpy as np
 import torch
 
 from ehp_sn.binding import Pass, Step, Tensors
-from ehp_sn.configuration import Tree
+from ehp_sn.core.arrays import Arrays, take
+from ehp_sn.core.progress import track
+from ehp_sn.core.random import derive_seed
+from ehp_sn.core.settings import Tree
 from ehp_sn.engine.checkpoints import read_resumable, write_resumable
-from ehp_sn.engine.peers import Peers
+from ehp_sn.engine.distributed import Peers
 from ehp_sn.engine.session import Session
 from ehp_sn.errors import EhpError, require
-from ehp_sn.experiments import Training
-from ehp_sn.identity import derive_seed
-from ehp_sn.progress import track
-from ehp_sn.records import Arrays, Records, take
+from ehp_sn.store.records import Records
+from ehp_sn.workspace.experiment import Training
 
 
 def learning_rate(training: Training, index: int) -> float:
@@ -29,8 +30,11 @@ def learning_rate(training: Training, index: int) -> float:
 
 class Trainer:
     def __init__(self, session: Session, training: Training, corpus: Records, peers: Peers) -> None:
-        self.session, self.training, self.peers = session, training, peers
-        self.binding, self.attributes = session.binding, corpus.attributes
+        self.session = session
+        self.training = training
+        self.peers = peers
+        self.binding = session.binding
+        self.attributes = corpus.attributes
         self.channels = session.experiment.file.channels
         self.cases = corpus.load("train", {*self.channels.input, *self.channels.objective})
         self.case_count = corpus.splits["train"]
@@ -50,7 +54,8 @@ class Trainer:
         self.fresh = {name: t.detach() for name, t in self.binding.initial_state().items()}
         self.state = {n: t.repeat_interleave(len(self.slots), 0) for n, t in self.fresh.items()}
         self.best: Tensors = {}
-        self.best_step, self.seconds = 0, 0.0
+        self.best_step = 0
+        self.seconds = 0.0
         self.losses: list[float] = []
         self.scores: list[tuple[int, float | None]] = []
 
@@ -111,7 +116,7 @@ class Trainer:
         """Score on validation cases, and keep the weights if none before were better."""
         experiment = self.session.experiment
         self._require_finite("The weights are", self.session.has_finite_weights())
-        answer = self.session.predict(self.validation)["answer"]
+        answer = self.session.predict(self.validation).answer
         metrics = experiment.task.score(self.validation, answer, self.attributes)
         primary = experiment.file.primary_metric
         message = f"primary_metric is {primary}, but the task reports {', '.join(metrics)}."
@@ -158,8 +163,10 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         self.state = {n: t[self.share].to(self.session.device) for n, t in groups["state"].items()}
         self.slots = groups["loop"]["slots"][self.share].numpy()
-        self.best, self.losses = groups["best"], groups["loop"]["losses"].tolist()
-        self.scores, self.best_step = facts["scores"], facts["best_step"]
+        self.best = groups["best"]
+        self.losses = groups["loop"]["losses"].tolist()
+        self.scores = facts["scores"]
+        self.best_step = facts["best_step"]
         self.seconds = facts["seconds"]
 
     def run(self, checkpoint: Path, every_seconds: float, watch: Callable[[int], None]) -> None:
@@ -168,8 +175,10 @@ class Trainer:
             self.restore(checkpoint)
         else:
             self.validate()
-        total, primary = self.training.max_steps, self.session.experiment.file.primary_metric
-        interval, saved = math.ceil(total / self.training.validations), time.monotonic()
+        total = self.training.max_steps
+        primary = self.session.experiment.file.primary_metric
+        interval = math.ceil(total / self.training.validations)
+        saved = time.monotonic()
         with track("Training", total, len(self.losses)) as advance:
             for done in range(len(self.losses) + 1, total + 1):
                 started = time.monotonic()

@@ -1,7 +1,6 @@
 """Running a binding under declared numerical settings, without touching the caller's state."""
 
 import os
-from collections import defaultdict
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -13,14 +12,35 @@ import torch
 from safetensors.torch import load_file
 
 from ehp_sn.binding import Binding, Tensors
-from ehp_sn.configuration import Tree
+from ehp_sn.core.arrays import Array, Arrays, take
+from ehp_sn.core.progress import track
+from ehp_sn.core.settings import Tree
 from ehp_sn.errors import EhpError, require
-from ehp_sn.experiments import Experiment, Runtime
-from ehp_sn.identity import Array
-from ehp_sn.progress import track
-from ehp_sn.records import Arrays, take
+from ehp_sn.workspace.experiment import Experiment, Runtime
 
 PREDICTION_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A binding's `Prediction` for many cases, as NumPy arrays."""
+
+    answer: Arrays
+    variants: dict[str, Arrays]
+    statistics: Arrays
+    traces: Arrays
+
+
+def _arrays(tensors: Tensors) -> Arrays:
+    # NumPy has no bfloat16.
+    return {
+        name: (tensor.float() if tensor.is_floating_point() else tensor).cpu().numpy()
+        for name, tensor in tensors.items()
+    }
+
+
+def _joined(batches: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([b[name] for b in batches if b]) for name in batches[0]}
 
 
 @dataclass(frozen=True)
@@ -58,28 +78,31 @@ class Session:
         return not buffers and all(p.isfinite().all() for p in self.binding.parameters())
 
     @torch.no_grad()
-    def predict(self, cases: Arrays, traced: int = 0, label: str = "") -> dict[str, Arrays]:
-        """Predict in batches. The keys are `answer`, `statistics`, `traces` and `variant.NAME`."""
+    def predict(self, cases: Arrays, traced: int = 0, label: str = "") -> Predictions:
+        """Predict in batches, keeping the traces of the first `traced` cases."""
         self.binding.eval()
         channels = self.experiment.file.channels.input
         count = len(cases[channels[0]])
-        pieces: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
+        batches: list[Predictions] = []
         with track(label, count) as advance:
             for start in range(0, count, PREDICTION_BATCH):
                 inputs = self.tensors(cases, channels, slice(start, start + PREDICTION_BATCH))
                 with self.autocast():
                     made = self.binding.predict(inputs)
-                groups = {"answer": made.answer, "statistics": made.statistics}
-                groups |= {f"variant.{name}": answer for name, answer in made.variants.items()}
-                if start < traced:
-                    groups["traces"] = {k: v[: traced - start] for k, v in made.traces.items()}
-                for key, tensors in groups.items():
-                    for name, tensor in tensors.items():
-                        plain = tensor.float() if tensor.is_floating_point() else tensor
-                        pieces[key][name].append(plain.cpu().numpy())
+                traces = {name: trace[: traced - start] for name, trace in made.traces.items()}
+                variants = {name: _arrays(answer) for name, answer in made.variants.items()}
+                kept = _arrays(traces if start < traced else {})
+                batches.append(
+                    Predictions(_arrays(made.answer), variants, _arrays(made.statistics), kept)
+                )
                 advance(PREDICTION_BATCH, "")
         self.binding.train()
-        return {k: {n: np.concatenate(p) for n, p in named.items()} for k, named in pieces.items()}
+        return Predictions(
+            _joined([batch.answer for batch in batches]),
+            {name: _joined([b.variants[name] for b in batches]) for name in batches[0].variants},
+            _joined([batch.statistics for batch in batches]),
+            _joined([batch.traces for batch in batches]),
+        )
 
     def require_no_leak(self, cases: Arrays, corpus: Tree) -> None:
         """Change what an answer must not depend on, and refuse a model whose answer follows."""
@@ -90,7 +113,7 @@ class Session:
         answers: list[Arrays] = []
         for inputs in (cases, cases | altered):
             torch.manual_seed(0)  # For models that sample.
-            answers.append(self.predict(inputs)["answer"])
+            answers.append(self.predict(inputs).answer)
         moved = (
             answers[0][name][where] != answers[1][name][where] for name, where in fixed.items()
         )
@@ -114,7 +137,8 @@ def open_session(
     experiment: Experiment, settings: Tree, corpus: Tree, runtime: Runtime, seed: int
 ) -> Generator[Session]:
     """Build the binding from `seed`. Global random state and thread count are restored after."""
-    device, threads = _device(runtime.device), torch.get_num_threads()
+    device = _device(runtime.device)
+    threads = torch.get_num_threads()
     resolved = experiment.complete(settings)
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.set_num_threads(runtime.threads)

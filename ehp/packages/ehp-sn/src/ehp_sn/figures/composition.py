@@ -1,13 +1,21 @@
-"""What a figure shows, as plain data. A mark's `colour` indexes a colour-blind-safe palette."""
+"""What a figure shows: panels of marks. A mark's `colour` indexes a colour-blind-safe palette."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
 from ehp_sn.errors import require
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, then black, grey and white.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7",
+    "#56B4E9", "#000000", "#8C8C8C", "#FFFFFF",
+)  # fmt: skip
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK, GREY, WHITE = range(9)
 
 
@@ -78,7 +86,9 @@ class Arrows:
     colour: int = GREY
 
 
-Mark = Image | Line | Points | Bars | Rule | Labels | Arrows
+# For anything else, such as error bars, contours or a log scale: a function that draws on the Axes.
+Painter = Callable[["Axes"], object]
+Mark = Image | Line | Points | Bars | Rule | Labels | Arrows | Painter
 
 
 @dataclass(frozen=True)

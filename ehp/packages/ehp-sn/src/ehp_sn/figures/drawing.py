@@ -10,16 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from ehp_sn.figures import composition as marks
 from ehp_sn.figures.spec import RenderContext
 
-# Okabe and Ito's palette, then black, grey and white.
-PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7",
-    "#56B4E9", "#000000", "#8C8C8C", "#FFFFFF",
-)  # fmt: skip
 NARROW_INCHES = 5
 _SCALES = {
     "sequential": mpl.colormaps["viridis"],
@@ -33,7 +29,7 @@ _LOCK = threading.Lock()
 
 
 def _draw_mark(axes: Axes, mark: Any, font_points: float) -> None:
-    colour = PALETTE[getattr(mark, "colour", 0)]
+    colour = marks.PALETTE[getattr(mark, "colour", 0)]
     match mark:
         case marks.Image(values, label, scale, (low, high), centred):
             rows, columns = np.shape(values)
@@ -67,6 +63,8 @@ def _draw_mark(axes: Axes, mark: Any, font_points: float) -> None:
             arrow["connectionstyle"] = "arc3,rad=0.18"
             for start, end in zip(np.asarray(starts), np.asarray(ends), strict=True):
                 axes.annotate("", end, start, arrowprops=arrow, zorder=2)
+        case _:
+            mark(axes)
 
 
 def _draw_panel(axes: Axes, panel: marks.Panel, font_points: float) -> None:
@@ -77,7 +75,7 @@ def _draw_panel(axes: Axes, panel: marks.Panel, font_points: float) -> None:
         axes.set_ylim(panel.y_limits)
     if panel.x_names:
         axes.set_xticks(range(len(panel.x_names)), panel.x_names)
-    elif not axes.images and np.ptp(axes.get_xlim()) > 2:
+    elif not axes.images and axes.get_xscale() == "linear" and np.ptp(axes.get_xlim()) > 2:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if not panel.frame:
         axes.set_axis_off()
@@ -116,6 +114,7 @@ def draw(composition: marks.FigureComposition, context: RenderContext) -> bytes:
         "ytick.labelsize": points - 1,
         "axes.spines.top": False,
         "axes.spines.right": False,
+        "axes.prop_cycle": cycler(color=marks.PALETTE[:-1]),
         "axes.linewidth": 0.6,
         "lines.linewidth": 1.3,
         "legend.frameon": False,

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ehp_sn.core.references import parse_reference
 from ehp_sn.figures.composition import BLACK, GREY, FigureComposition, Line, Mark, Panel, Rule
 from ehp_sn.figures.spec import FigureData, FigureInputContract, FigureSpec, SourceRole, Sources
-from ehp_sn.references import parse_reference
 
 _HISTORY = ("history/loss", "history/validation_step", "history/validation_score")
 _LOSS_POINTS = 100
@@ -29,7 +29,8 @@ def _compose(data: FigureData) -> FigureComposition:
     losses: list[Mark] = []
     scores: list[Mark] = []
     for index, run in enumerate(data["runs"]):
-        label, colour = f"{run['experiment']}, seed {run['seed']}", index % 6
+        label = f"{run['experiment']}, seed {run['seed']}"
+        colour = index % 6
         blocks = np.array_split(run["loss"], min(len(run["loss"]), _LOSS_POINTS))
         ends = np.cumsum([len(block) for block in blocks])
         losses.append(Line(ends, [block.mean() for block in blocks], colour=colour))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ehp_sn.core.digests import digest
 from ehp_sn.errors import require
 from ehp_sn.figures.selection import ResolvedFigureSelection
 from ehp_sn.figures.spec import (
@@ -18,7 +19,6 @@ from ehp_sn.figures.spec import (
     RenderedFigure,
     Sources,
 )
-from ehp_sn.identity import digest
 
 
 def frozen(value: Any) -> Any:
@@ -39,7 +39,9 @@ def frozen(value: Any) -> Any:
 def prepare_figure(
     spec: FigureSpec, sources: Sources | FigureSource, request: FigureRequest | None = None
 ) -> FigureProjection:
-    request, bound = request or FigureRequest(), spec.contract.bind(sources)
+    """Check the sources, resolve the selection, and copy out what the figure shows."""
+    request = request or FigureRequest()
+    bound = spec.contract.bind(sources)
     unknown = ", ".join(request.parameters.keys() - spec.parameters.keys())
     require(not unknown, f"{spec.ref} has no parameter {unknown}.", "unknown_field")
     parameters = {**spec.parameters, **request.parameters}
@@ -55,9 +57,11 @@ def prepare_figure(
 def render_figure_projection(
     projection: FigureProjection, context: RenderContext | None = None
 ) -> RenderedFigure:
+    """Draw a projection at the size and in the format of `context`."""
     from ehp_sn.figures.drawing import draw
 
-    spec, context = projection.spec, context or RenderContext()
+    spec = projection.spec
+    context = context or RenderContext()
     composition = spec.compose(projection.data)
     backend = f"matplotlib {version('matplotlib')}"
     identity = digest([projection.identity, spec.visual_version, context.model_dump(), backend])
@@ -73,4 +77,5 @@ def render_figure(
     request: FigureRequest | None = None,
     context: RenderContext | None = None,
 ) -> RenderedFigure:
+    """`prepare_figure`, then `render_figure_projection`. `draw` finds the spec by its name."""
     return render_figure_projection(prepare_figure(spec, sources, request), context)

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
-from ehp_sn.identity import Array
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class FigureSelection:
         require(self.count >= 1, "A selection needs a count of at least 1.")
         require(self.order in ("first", "highest", "lowest", "random"), f"No order {self.order}.")
         require(self.non_finite in ("exclude", "error"), "non_finite is exclude or error.")
-        require((self.seed is not None) == (self.order == "random"), "Seed a random order, only.")
+        message = "A random order needs a seed, and no other order takes one."
+        require((self.seed is not None) == (self.order == "random"), message)
         require(len(set(self.ids)) == len(self.ids), "A selection cannot repeat an ID.")
 
     def resolve(self, ids: Array, scores: Array) -> ResolvedFigureSelection:
@@ -41,7 +42,8 @@ class FigureSelection:
         finite = np.isfinite(scores)
         require(self.non_finite == "exclude" or finite.all(), "A candidate's score is not finite.")
         by_id = np.argsort(ids[finite])
-        ids, keys = ids[finite][by_id], scores[finite][by_id].astype(float)
+        ids = ids[finite][by_id]
+        keys = scores[finite][by_id].astype(float)
         if self.order == "random":
             keys = np.random.default_rng(self.seed).random(len(ids))
         sign = {"first": 0, "highest": -1}.get(self.order, 1)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from ehp_sn.artifacts import require_outside_artifacts
+from ehp_sn.core.files import write_atomically
+from ehp_sn.core.references import parse_reference
 from ehp_sn.errors import require
 from ehp_sn.figures.spec import RenderedFigure
-from ehp_sn.files import write_atomically
-from ehp_sn.references import parse_reference
-from ehp_sn.staging import Stage
+from ehp_sn.store.artifact import require_outside_artifacts
+from ehp_sn.store.commit import Stage
 
 
 class FigureSink(Protocol):

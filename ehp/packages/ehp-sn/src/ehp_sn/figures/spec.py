@@ -7,12 +7,12 @@ from typing import Any, Literal, Protocol, runtime_checkable
 import numpy as np
 from pydantic import Field
 
-from ehp_sn.configuration import Settings
+from ehp_sn.core.arrays import Array
+from ehp_sn.core.settings import Settings
 from ehp_sn.definitions import Definition
 from ehp_sn.errors import require
 from ehp_sn.figures.composition import FigureComposition
 from ehp_sn.figures.selection import FigureSelection, ResolvedFigureSelection
-from ehp_sn.identity import Array
 
 FigureData = Mapping[str, Any]
 
@@ -166,7 +166,8 @@ def array_figure(
         first = source.array(role.arrays[0])[: min(traced, default=None)]
         return np.arange(len(first)), first if first.ndim == 1 else np.zeros(len(first))
 
-    contract, choose = FigureInputContract({"source": role}), candidates if selection else None
+    contract = FigureInputContract({"source": role})
+    choose = candidates if selection else None
     return FigureSpec(
         ref, description, contract, prepare, compose, choose, selection or FigureSelection()
     )

@@ -2,17 +2,13 @@
 
 import threading
 from collections import deque
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-
-from ehp_sn.errors import require
-from ehp_sn.figures.pipeline import frozen, render_figure
+from ehp_sn.figures.pipeline import render_figure
 from ehp_sn.figures.sinks import FigureSink
+from ehp_sn.figures.snapshot import FigureSnapshot
 from ehp_sn.figures.spec import FigureSpec
-from ehp_sn.identity import Array, array_digest, digest
 
 
 @dataclass(frozen=True)
@@ -27,51 +23,26 @@ class FigureSchedule:
         return self.every_steps > 0 and step % self.every_steps == 0
 
 
-@dataclass(frozen=True)
-class FigureTelemetrySnapshot:
-    """Read-only copies of arrays. It holds no model, optimiser, sampler or generator."""
-
-    kind: str
-    definition: str
-    fingerprint: str
-    attributes: Mapping[str, Any]
-    arrays: Mapping[str, Array]
-
-    @classmethod
-    def of(
-        cls,
-        definition: str,
-        attributes: Mapping[str, Any],
-        arrays: Mapping[str, Array],
-        kind: str = "run",
-    ) -> Self:
-        plain = all(isinstance(array, np.ndarray) for array in arrays.values())
-        require(plain, "A snapshot takes NumPy arrays. Detach and convert tensors first.")
-        held = frozen(attributes)
-        content = [definition, attributes, {name: array_digest(a) for name, a in arrays.items()}]
-        return cls(kind, definition, digest(content), held, frozen(arrays))
-
-    @property
-    def array_names(self) -> list[str]:
-        return list(self.arrays)
+class FigureTelemetrySnapshot(FigureSnapshot):
+    """A run so far, waiting in the queue to be drawn."""
 
     @property
     def size_bytes(self) -> int:
         return sum(array.nbytes for array in self.arrays.values())
-
-    def array(self, name: str) -> Array:
-        return self.arrays[name]
 
 
 class Telemetry:
     """Leaving the `with` block draws what is still queued, then stops the thread."""
 
     def __init__(self, spec: FigureSpec, schedule: FigureSchedule, sink: FigureSink) -> None:
-        self.spec, self.schedule, self.sink = spec, schedule, sink
+        self.spec = spec
+        self.schedule = schedule
+        self.sink = sink
         self.dropped = 0
         self.failures: list[str] = []
         self._queue: deque[FigureTelemetrySnapshot] = deque()
-        self._changed, self._closing = threading.Condition(), False
+        self._changed = threading.Condition()
+        self._closing = False
         self._thread = threading.Thread(target=self._work, daemon=True)
 
     def __enter__(self) -> Self:

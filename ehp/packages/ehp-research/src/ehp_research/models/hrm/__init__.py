@@ -1,0 +1,1 @@
+"""The Hierarchical Reasoning Model, and two ways to learn when it halts."""

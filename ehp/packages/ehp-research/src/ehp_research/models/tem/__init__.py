@@ -1,0 +1,1 @@
+"""The Tolman-Eichenbaum Machine."""

@@ -1,0 +1,1 @@
+"""TEM as a transformer."""

@@ -1,1 +1,0 @@
-"""Training objectives that hold for any task."""

@@ -1,0 +1,128 @@
+"""The commands that run the whole chain: `reproduce` and `compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import ehp_sn
+from ehp_sn.cli import options as o
+from ehp_sn.cli.call import Call, without
+from ehp_sn.cli.output import print_fields, print_table, say
+from ehp_sn.core.settings import explicit_values
+from ehp_sn.errors import EhpError
+from ehp_sn.stages.evaluation import Scores
+from ehp_sn.stages.report.scores import score_rows
+from ehp_sn.workflows.jobs import Executor
+from ehp_sn.workflows.pooling import PooledSeeds
+from ehp_sn.workflows.reproduce import Comparison, Reproduction, TrainingOptions
+
+Seeds = Annotated[str | None, Option(help="Several seeds, as 0,1,2, through submitit.")]
+Where = Annotated[Executor, Option(help="Where the jobs run.")]
+Jobs = Annotated[int | None, Option(min=1, help="How many jobs run at once.")]
+Scheduler = Annotated[list[str] | None, Option(help="NAME=VALUE for submitit; repeatable.")]
+
+workflows = Typer()
+
+
+def _parse_seeds(text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    numbers = text.replace(",", " ").split()
+    if not all(number.isdecimal() for number in numbers):
+        raise EhpError("usage", "Write the seeds as whole numbers: --seeds 0,1,2.")
+    return list(map(int, numbers))
+
+
+def _print_reproduction(result: Reproduction, verbose: bool) -> None:
+    if verbose:
+        print_fields(without(result, [*Scores.__annotations__, "regimes", "report"]))
+    else:
+        brief = ("seed", "checkpoint", "training_seconds", "artifacts")
+        print_fields({name: value for name, value in result.items() if name in brief})
+        if variant := result["model"].get("variant"):
+            say(f"variant: {variant}")
+    print_table("test", score_rows(result))
+    for regime, scores in result["regimes"].items():
+        print_table(regime, score_rows(scores))
+    say(f"\nReport: {result.get('report')}")
+
+
+def _print_seeds(result: PooledSeeds) -> None:
+    if variant := result["model"].get("variant"):
+        say(f"variant: {variant}")
+    intervals = result["intervals"].items()
+    columns = {
+        "mean": result["metrics"],
+        "95% low": {metric: pooled["low"] for metric, pooled in intervals},
+        "95% high": {metric: pooled["high"] for metric, pooled in intervals},
+        "seeds": {metric: pooled["seeds"] for metric, pooled in intervals},
+    }
+    print_table("test", columns)
+    say(f"\nReport: {result['report']}")
+
+
+def _print_comparison(result: Comparison) -> None:
+    print_fields({"artifacts": result["artifacts"]})
+    print_table("test", result["scores"])
+    say(f"\nReport: {result['report']}")
+
+
+@workflows.command(help="Run an experiment from data to report, reusing whatever exists.")
+def reproduce(
+    experiment: o.Name,
+    preset: o.Preset = "laptop",
+    seed: o.Seed = None,
+    seeds: Seeds = None,
+    executor: Where = "local",
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    device: o.Device = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    workspace: o.Workspace = Path(),
+    style: o.Format = "text",
+    quiet: o.Quiet = False,
+    verbose: o.Verbose = False,
+    debug: o.Debug = False,
+) -> None:
+    call = Call(workspace, style, quiet, verbose, debug)
+    options = TrainingOptions(
+        preset=preset, seed=seed, device=device, config=config, overrides=overrides or ()
+    )
+    if seeds is None and executor == "local" and not jobs and not scheduler:
+        result = ehp_sn.reproduce(experiment, workspace=call.workspace, **options)
+        call.finish(result, lambda: _print_reproduction(result, verbose))
+        return
+    pooled = ehp_sn.reproduce_seeds(
+        experiment,
+        _parse_seeds(seeds),
+        executor=executor,
+        jobs=jobs,
+        scheduler=explicit_values(scheduler or (), {}),
+        workspace=call.workspace,
+        **options,
+    )
+    call.finish(pooled, lambda: _print_seeds(pooled))
+
+
+@workflows.command(help="Train and test experiments on the first one's cases, in one report.")
+def compare(
+    experiments: Annotated[list[str], Argument(help="Two or more experiments on one task.")],
+    preset: o.Preset = "laptop",
+    seed: o.Seed = None,
+    device: o.Device = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    workspace: o.Workspace = Path(),
+    style: o.Format = "text",
+    quiet: o.Quiet = False,
+    verbose: o.Verbose = False,
+    debug: o.Debug = False,
+) -> None:
+    call = Call(workspace, style, quiet, verbose, debug)
+    options = TrainingOptions(
+        preset=preset, seed=seed, device=device, config=config, overrides=overrides or ()
+    )
+    result = ehp_sn.compare(experiments, workspace=call.workspace, **options)
+    call.finish(result, lambda: _print_comparison(result))

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of artifacts: settings, digests, random streams and files."""

@@ -1,0 +1,1 @@
+"""One step of the pipeline each: data, run, evaluation, analysis, figures and report."""

@@ -1,0 +1,1 @@
+"""Reports: one HTML file of results that already exist."""

@@ -1,0 +1,111 @@
+"""A report packages existing results as one self-contained HTML file. It computes no metric."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ehp_sn.core.digests import digest, file_digest
+from ehp_sn.errors import require
+from ehp_sn.figures import FigureSpec
+from ehp_sn.figures.sinks import export_file
+from ehp_sn.stages.report.commands import step_commands
+from ehp_sn.stages.report.page import TEMPLATE, render_page
+from ehp_sn.store.artifact import Artifact
+from ehp_sn.store.commit import Stage, commit
+from ehp_sn.store.plan import Plan
+from ehp_sn.workspace.code_digests import (
+    CodeDigests,
+    definition_code,
+    file_code,
+    framework_code,
+    imported_code,
+)
+from ehp_sn.workspace.experiment import find_experiments, resolve_experiment
+from ehp_sn.workspace.workspace import (
+    ArtifactLike,
+    PathLike,
+    Workspace,
+    WorkspaceLike,
+    as_workspace,
+)
+
+REPORT = "report.html"
+
+
+def _presentation(results: Iterable[Artifact], workspace: Workspace) -> CodeDigests:
+    """The code that draws a report, and the prose that it prints."""
+    code = definition_code(*workspace.registry.all(FigureSpec))
+    code |= framework_code("stages/report/*.py", "figures/*.py")
+    code[REPORT] = file_digest(TEMPLATE)
+    for ref in {source.definition for source in results} & find_experiments(workspace).keys():
+        experiment = resolve_experiment(ref, workspace=workspace)
+        code[ref] = digest([experiment.file.description, experiment.departures])
+        if (figures := experiment.folder / "figures.py").exists():
+            code |= {f"{ref} figures": file_code(figures), **imported_code(figures)}
+    return code
+
+
+def plan_report(
+    inputs: Iterable[ArtifactLike],
+    *,
+    commands: Sequence[str] = (),
+    output: PathLike | None = None,
+    workspace: WorkspaceLike = ".",
+) -> Plan:
+    """What `build_report` would do with these arguments. Writes nothing."""
+    workspace = as_workspace(workspace)
+    results: dict[str, Artifact] = {}
+    for ref in inputs:
+        source = workspace.open(ref, "evaluation", "analysis")
+        needed = [workspace.input_of(source, "evaluation")] if source.kind == "analysis" else []
+        results |= {artifact.fingerprint: artifact for artifact in (*needed, source)}
+    require(results, "A report needs an evaluation. Give --input REF.", "usage")
+    refs = {str(index): source.ref for index, source in enumerate(results.values())}
+    shown = {
+        "sources": list(results),
+        "commands": list(commands) or step_commands(results.values(), workspace),
+        "modules": _presentation(results.values(), workspace),
+    }
+    return workspace.plan("report", "report", shown, output, related=refs)
+
+
+def build_report(
+    inputs: Iterable[ArtifactLike],
+    *,
+    commands: Sequence[str] = (),
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    workspace: WorkspaceLike = ".",
+) -> Artifact:
+    """Package evaluations and analyses as one page. An analysis brings its evaluation along.
+
+    `commands` are printed as the way to make them again; by default there is one for each step.
+
+        build_report([scored, analysis]).path("report.html")
+    """
+    workspace = as_workspace(workspace)
+    plan = plan_report(inputs, commands=commands, output=output, workspace=workspace)
+
+    def fill(stage: Stage) -> None:
+        results = [workspace.open(ref) for ref in plan.related.values()]
+        page = render_page(results, plan.inputs["commands"], workspace)
+        stage.path(REPORT, semantic=False).write_text(page, "utf-8")
+
+    return commit(plan, fill, overwrite=overwrite)
+
+
+def export_report(
+    report: ArtifactLike,
+    output: PathLike,
+    *,
+    overwrite: bool = False,
+    workspace: WorkspaceLike = ".",
+) -> Path:
+    """Copy a report's page to `output`, and return that path.
+
+    export_report(report, "results.html")
+    """
+    path = Path(output).expanduser().resolve()
+    message = f"{path} exists. Choose another --output, or add --overwrite."
+    require(overwrite or not path.exists(), message, "destination_conflict")
+    export_file(path, as_workspace(workspace).open(report, "report").path(REPORT).read_bytes())
+    return path

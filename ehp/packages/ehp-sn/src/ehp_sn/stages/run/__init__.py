@@ -1,0 +1,1 @@
+"""Training runs: planning one, carrying it out, and reading a finished one."""

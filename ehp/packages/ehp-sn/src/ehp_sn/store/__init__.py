@@ -1,0 +1,1 @@
+"""Artifacts on disk: planning, committing and reading them."""

@@ -1,0 +1,1 @@
+"""What takes several stages: reproducing, comparing, running as jobs, and inspecting."""

@@ -1,0 +1,1 @@
+"""What a folder offers: places for artifacts, installed definitions, and experiments."""
