@@ -278,3 +278,13 @@ def test_an_interval_is_students_and_needs_two_seeds():
     # t(0.975, 2 degrees of freedom) is 4.3027, and the standard error here is 1 / sqrt(3).
     assert interval([1, 2, 3])["high"] == pytest.approx(2 + 4.3027 / 3**0.5, abs=1e-4)
     assert interval([1, None])["low"] is None
+
+
+def test_a_run_of_no_updates_is_the_untrained_model_and_can_be_titled(workspace):
+    untrained = train("toy", overrides={"experiment.training.max_steps": 0}, workspace=workspace)
+    trained = train("toy", workspace=workspace)
+    first_score = trained.array("history/validation_score")[0]
+    assert untrained.array("history/validation_score").tolist() == [first_score]
+    scored = [evaluate(checkpoint=run, workspace=workspace) for run in (trained, untrained)]
+    report = build_report(scored, titles={untrained.fingerprint: "control"}, workspace=workspace)
+    assert "2. control" in report.path("report.html").read_text()

@@ -69,7 +69,7 @@ class Trainer:
         draws = torch.from_numpy(generator.random((training.batch_size, 4), np.float32))
         torch.manual_seed(int(generator.integers(2**62)) + self.peers.rank)
         self.slots = np.where(self.slots < 0, drawn, self.slots)
-        step = Step(index, index / training.max_steps, draws[self.share].to(session.device))
+        step = Step(index, index / max(training.max_steps, 1), draws[self.share].to(session.device))
         inputs = session.tensors(self.cases, self.channels.input, self.slots)
         targets = session.tensors(self.cases, self.channels.objective, self.slots)
         with session.autocast():

@@ -31,7 +31,7 @@ def _compose(data: FigureData) -> FigureComposition:
     for index, run in enumerate(data["runs"]):
         label = f"{run['experiment']}, seed {run['seed']}"
         colour = index % 6
-        blocks = np.array_split(run["loss"], min(len(run["loss"]), _LOSS_POINTS))
+        blocks = [block for block in np.array_split(run["loss"], _LOSS_POINTS) if len(block)]
         ends = np.cumsum([len(block) for block in blocks])
         losses.append(Line(ends, [block.mean() for block in blocks], colour=colour))
         marker = "osD^v"[index % 5]

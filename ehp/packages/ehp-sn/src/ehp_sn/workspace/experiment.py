@@ -39,7 +39,8 @@ class Training(Settings):
     """AdamW with a linear warm-up, then a linear decay to zero over the last `decay_fraction`."""
 
     seed: Seed = 0
-    max_steps: PositiveInt = 1000
+    # 0 gives the untrained model, as a control.
+    max_steps: NonNegativeInt = 1000
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 1e-3
     warmup_steps: NonNegativeInt = 20

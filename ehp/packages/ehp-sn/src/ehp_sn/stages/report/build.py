@@ -1,6 +1,6 @@
 """A report packages existing results as one self-contained HTML file. It computes no metric."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ehp_sn.core.digests import digest, file_digest
@@ -48,6 +48,7 @@ def plan_report(
     inputs: Iterable[ArtifactLike],
     *,
     commands: Sequence[str] = (),
+    titles: Mapping[str, str] | None = None,
     output: PathLike | None = None,
     workspace: WorkspaceLike = ".",
 ) -> Plan:
@@ -63,6 +64,7 @@ def plan_report(
     shown = {
         "sources": list(results),
         "commands": list(commands) or step_commands(results.values(), workspace),
+        "titles": dict(titles or {}),
         "modules": _presentation(results.values(), workspace),
     }
     return workspace.plan("report", "report", shown, output, related=refs)
@@ -72,6 +74,7 @@ def build_report(
     inputs: Iterable[ArtifactLike],
     *,
     commands: Sequence[str] = (),
+    titles: Mapping[str, str] | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     workspace: WorkspaceLike = ".",
@@ -79,15 +82,16 @@ def build_report(
     """Package evaluations and analyses as one page. An analysis brings its evaluation along.
 
     `commands` are printed as the way to make them again; by default there is one for each step.
+    `titles` names sections, such as controls or a sweep's rows, by the fingerprint of their run.
 
         build_report([scored, analysis]).path("report.html")
     """
     workspace = as_workspace(workspace)
-    plan = plan_report(inputs, commands=commands, output=output, workspace=workspace)
+    plan = plan_report(inputs, commands=commands, titles=titles, output=output, workspace=workspace)
 
     def fill(stage: Stage) -> None:
         results = [workspace.open(ref) for ref in plan.related.values()]
-        page = render_page(results, plan.inputs["commands"], workspace)
+        page = render_page(results, plan.inputs["commands"], plan.inputs["titles"], workspace)
         stage.path(REPORT, semantic=False).write_text(page, "utf-8")
 
     return commit(plan, fill, overwrite=overwrite)

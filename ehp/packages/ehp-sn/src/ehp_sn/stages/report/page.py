@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,7 +93,11 @@ def _table(evaluations: list[Artifact], seed_of_run: dict[str, int]) -> ScoreTab
 
 
 def _section(
-    runs: list[Artifact], results: Sequence[Artifact], numbering: str, workspace: Workspace
+    runs: list[Artifact],
+    results: Sequence[Artifact],
+    numbering: str,
+    title: str,
+    workspace: Workspace,
 ) -> Section:
     first = runs[0]
     seed_of_run = {run.fingerprint: run.attributes["seed"] for run in runs}
@@ -119,7 +123,7 @@ def _section(
     variant = inputs["model"].get("variant")
     return Section(
         name=name,
-        title=numbering + (f"{name} ({variant} variant)" if variant else name),
+        title=numbering + (title or (f"{name} ({variant} variant)" if variant else name)),
         experiment=resolve_experiment(first.definition, workspace=workspace) if installed else None,
         runs=runs,
         tables=[_table(group, seed_of_run) for group in alike.values()],
@@ -147,7 +151,12 @@ def _side_by_side(sections: list[Section]) -> list[ScoreTable]:
     return shared
 
 
-def render_page(results: Sequence[Artifact], commands: Sequence[str], workspace: Workspace) -> str:
+def render_page(
+    results: Sequence[Artifact],
+    commands: Sequence[str],
+    titles: Mapping[str, str],
+    workspace: Workspace,
+) -> str:
     """`results` are evaluations and analyses, and `commands` make them again."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -157,7 +166,13 @@ def render_page(results: Sequence[Artifact], commands: Sequence[str], workspace:
         conditions[_condition(run)][run.fingerprint] = run
     several = len(conditions) > 1
     sections = [
-        _section(list(runs.values()), results, f"{number}. " if several else "", workspace)
+        _section(
+            list(runs.values()),
+            results,
+            f"{number}. " if several else "",
+            titles.get(next(iter(runs)), ""),
+            workspace,
+        )
         for number, runs in enumerate(conditions.values(), 1)
     ]
     every = {key: run for runs in conditions.values() for key, run in runs.items()}

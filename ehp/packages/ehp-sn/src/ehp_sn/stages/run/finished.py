@@ -38,7 +38,7 @@ def checkpoint_reference(run: Artifact, name: str = "best") -> str:
 def training_warnings(run: Artifact) -> list[str]:
     """Says so if training never improved on the model that it began with."""
     scores = run.array("history/validation_score")
-    if (scores[1:] > np.nan_to_num(scores[0], nan=-np.inf)).any():
+    if len(scores) == 1 or (scores[1:] > np.nan_to_num(scores[0], nan=-np.inf)).any():
         return []
     metric = run.attributes["primary_metric"]
     untrained = run.attributes["best_step"] == 0
