@@ -14,7 +14,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from typebench.contracts.runconfig import ProjectSpec
 from typebench.corpus.projects import locate
 from typebench.provision.checkers import install, parse_spec
 from typebench.suite.gate import GateSettings, ab
@@ -54,7 +53,7 @@ def main() -> None:
         package.mkdir()
         (package / "__init__.py").write_text("from small.total import total\n")
         (package / "total.py").write_text("def total(n: list[int]) -> int:\n    return sum(n)\n")
-        project = ProjectSpec(**locate(options.project or str(package)))
+        project = locate(options.project or str(package))
         plain, slowed = (wrapped(options.tool, factor, Path(scratch)) for factor in (1, 1.1))
         studies = {"itself": (options.tool, options.tool), "slowed": (plain, slowed)}
         for seed in range(2 * options.count):

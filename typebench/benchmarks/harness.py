@@ -12,14 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import Scenario
 from typebench.corpus.projects import locate, prepare
-from typebench.engine.command_trial import CommandTrial
-from typebench.engine.measure import run_for_memory
-from typebench.engine.proc import usable_cpus
-from typebench.engine.trial import Conditions
-from typebench.engine.wrapper import run_command
+from typebench.engine.memory.peak import run_for_memory
+from typebench.engine.processes import usable_cpus
+from typebench.engine.trials.base import Conditions
+from typebench.engine.trials.command import CommandTrial
+from typebench.engine.wrapper import Invocation, run_command
 from typebench.provision.checkers import install, parse_spec
 
 # The real command, with a tally of the time spent inside checkers.
@@ -85,7 +84,7 @@ def biases(scratch: Path) -> None:
     for name in ("__init__.py", "a.py"):
         (scratch / "small" / name).write_text("x: int = 1\n")
     for name, rounds in ((str(scratch / "small"), 200), ("click", 100)):
-        project = prepare(ProjectSpec(**locate(name)))
+        project = prepare(locate(name))
         conditions = Conditions(Scenario.COLD, len(usable_cpus()), (), 60)
         trial = CommandTrial(install(parse_spec("ty")), project, conditions, scratch / "trial")
         trial.stage(project.files)
@@ -95,7 +94,7 @@ def biases(scratch: Path) -> None:
 
 def memory() -> None:
     idle, loaded = (
-        run_for_memory([sys.executable, "-I", "-S", "-c", WORKERS, size], 60)
+        run_for_memory(Invocation([sys.executable, "-I", "-S", "-c", WORKERS, size], 60))
         for size in ("0", "200")
     )
     print(

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from typebench.adapters import ADAPTERS
 from typebench.cli import app
 from typebench.contracts.models import (
-    Environment,
+    Machine,
     Memory,
     ProjectInfo,
     Results,
@@ -153,7 +153,7 @@ def is_running():
 @pytest.fixture
 def make_env():
     def make(machine_id="aaaa"):
-        return Environment(
+        return Machine(
             machine_id=machine_id,
             cpu="Test CPU",
             cores=2,

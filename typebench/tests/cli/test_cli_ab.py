@@ -8,9 +8,9 @@ import pytest
 from typebench.contracts.models import GateResult
 from typebench.contracts.taxonomy import MemoryMethod, ResultClass
 from typebench.engine import collector
-from typebench.engine.command_trial import CommandTrial
-from typebench.engine.measure import Peak
-from typebench.engine.trial import Observation
+from typebench.engine.memory.peak import Peak
+from typebench.engine.trials.base import Observation
+from typebench.engine.trials.command import CommandTrial
 from typebench.stats.sequential import MIN_PAIRS
 from typebench.suite.gate import default_budget
 
@@ -46,7 +46,7 @@ def zuban_costs(monkeypatch):
             return Observation(ResultClass.CLEAN, peak=Peak(size, MemoryMethod.PSS))
 
         monkeypatch.setattr(collector, "run_timing", timed)
-        monkeypatch.setattr(CommandTrial, "weigh", weighed)
+        monkeypatch.setattr(CommandTrial, "measure_memory", weighed)
         return order
 
     return cost

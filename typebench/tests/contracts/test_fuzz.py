@@ -16,7 +16,7 @@ from typebench.adapters.base import Installation
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.storage import load_results
-from typebench.engine.planting import plant_edit, plant_everywhere
+from typebench.engine.proof.planting import plant_edit, plant_everywhere
 from typebench.site import build_site
 from typebench.suite.plans import load_plan
 

@@ -6,18 +6,14 @@ import venv
 from contextlib import suppress
 
 import pytest
-from packaging.version import Version
 
 from typebench.contracts.errors import TypebenchError
-from typebench.contracts.progress import SILENT
 from typebench.contracts.runconfig import ProjectSpec
 from typebench.corpus import sources
 from typebench.corpus.catalog import CORPUS, LOCKS
 from typebench.corpus.manifests import read_manifest
 from typebench.corpus.projects import locate, prepare
 from typebench.corpus.sources import read_sources
-from typebench.provision.checkers import parse_spec
-from typebench.provision.environments import cached
 
 
 def declared(folder):
@@ -131,19 +127,6 @@ def test_a_missing_interpreter_is_refused_before_any_checker_runs(small):
         prepare(ProjectSpec(name="small", path=str(small), python=str(small / "nope")))
 
 
-def test_a_half_built_environment_is_rebuilt(tmp_path, monkeypatch):
-    def interrupted(folder):
-        (folder / "debris").mkdir(parents=True)
-        raise KeyboardInterrupt
-
-    monkeypatch.setenv("TYPEBENCH_CACHE", str(tmp_path))
-    with pytest.raises(KeyboardInterrupt):
-        cached("things", "key", interrupted, SILENT, "it")
-    folder = cached("things", "key", lambda folder: folder.mkdir(), SILENT, "it")
-    assert not (folder / "debris").exists()
-    assert cached("things", "key", interrupted, SILENT, "it") == folder
-
-
 @pytest.mark.parametrize("name", CORPUS)
 def test_corpus_locks_pin_everything_with_hashes(name):
     entries = (LOCKS / f"{name}.txt").read_text().replace("\\\n", "").splitlines()
@@ -161,15 +144,15 @@ def test_corpus_project_is_not_also_installed():
 
 
 def test_a_project_can_come_from_pypi():
-    assert list(prepare(ProjectSpec(**locate("six==1.16.0"))).files) == ["six.py"]
+    assert list(prepare(locate("six==1.16.0")).files) == ["six.py"]
 
 
-def test_latest_is_spelt_out_as_the_newest_release():
-    release = locate("six==latest")["pypi"]
-    assert Version(release.removeprefix("six==")) > Version("1.16.0")
-    assert Version(parse_spec("ty==latest").version) >= Version(parse_spec("ty").version)
+def test_latest_is_spelt_out_as_the_newest_release(publish):
+    for version in ("1.9", "1.10", "2.0a1"):
+        publish("lib", version)
+    assert locate("lib==latest").pypi == "lib==1.10"
     with pytest.raises(TypebenchError, match="newest release"):
-        locate("typebench-absent-package==latest")
+        locate("absent==latest")
 
 
 def test_a_project_can_come_from_a_git_commit(small, tmp_path, monkeypatch):

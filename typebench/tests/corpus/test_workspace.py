@@ -4,7 +4,7 @@ import venv
 import pytest
 
 from typebench.adapters import ADAPTERS
-from typebench.contracts.runconfig import ProjectSpec, Settings
+from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import ThreadMode
 from typebench.corpus.projects import prepare
 from typebench.engine.collector import run_single
@@ -88,7 +88,7 @@ def test_a_revision_sees_only_its_own_siblings(tool, editable, checker, git, tmp
 
     def errors(commit):
         project = prepare(ProjectSpec(name="api", path=str(tree / "api"), commit=commit))
-        options = {"prepared": project, "settings": Settings(memory_runs=0)}
+        options = {"prepared": project, "memory_runs": 0}
         result = run_single(checker(tool), "api", ThreadMode.PINNED, 0, 1, 120, **options)
         assert result.timing, result.error_detail
         return result.diagnostics

@@ -1,12 +1,15 @@
 """The manual's examples, run on a small project with fewer rounds."""
 
+import doctest
 import re
 import shlex
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+import typebench
 from typebench.adapters import ADAPTERS
 from typebench.contracts.storage import load_results
 from typebench.corpus.catalog import CORPUS
@@ -65,3 +68,23 @@ def test_published_tables_are_those_of_the_stored_results(name):
     rows = {line for line in rendered.splitlines() if line.startswith("|")}
     assert len(rows) > len(ADAPTERS)
     assert rows <= set((ROOT / "docs/results.md").read_text().splitlines())
+
+
+def test_every_documented_name_is_in_its_module_and_in_the_package():
+    rows = re.findall(
+        r"^\| (`[a-z].*?) \| (.*) \|$", (ROOT / "docs/api.md").read_text(), re.MULTILINE
+    )
+    documented = set()
+    for modules, cell in rows:
+        homes = [import_module(f"typebench.{name}") for name in re.findall(r"`([\w.]+)`", modules)]
+        for name in re.findall(r"`(\w+)", cell):
+            assert any(getattr(home, name, None) is getattr(typebench, name) for home in homes)
+            documented.add(name)
+    assert documented == set(typebench.__all__)
+
+
+def test_examples_in_docstrings_run():
+    modules = {import_module(getattr(typebench, name).__module__) for name in typebench.__all__}
+    outcomes = [doctest.testmod(module) for module in modules]
+    assert sum(outcome.attempted for outcome in outcomes)
+    assert not any(outcome.failed for outcome in outcomes)

@@ -7,7 +7,6 @@ import pytest
 from typebench.adapters.stub import StubAdapter
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import RunResult
-from typebench.contracts.runconfig import Settings
 from typebench.contracts.taxonomy import FailurePhase, ResultClass, ThreadMode, Timer
 from typebench.engine import collector
 from typebench.engine.collector import run_single
@@ -24,7 +23,7 @@ def measure(adapter, thread_mode=ThreadMode.ALL_CORES, timeout=60, **settings):
         warmup=1,
         runs=2,
         timeout=timeout,
-        settings=Settings(memory_runs=1, **settings),
+        **settings,
     )
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from typebench.contracts.taxonomy import ResultClass
-from typebench.engine.proc import usable_cpus
+from typebench.engine.processes import usable_cpus
 from typebench.engine.wrapper import RawRun, classify_default, run_command
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -152,7 +152,7 @@ def test_peak_memory_floor_does_not_follow_the_harness():
     assert raw.largest_process_bytes < len(ballast) / 5
 
 
-@pytest.mark.parametrize("module", ["wrapper", "measure", "calibration"])
+@pytest.mark.parametrize("module", ["wrapper", "memory.peak", "calibration"])
 def test_measured_path_imports_nothing_heavy(module):
     source = (
         f"import sys, typebench.engine.{module}\n"

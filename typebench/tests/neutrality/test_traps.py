@@ -16,14 +16,13 @@ import psutil
 import pytest
 
 from typebench.adapters import ADAPTERS
-from typebench.contracts.runconfig import ProjectSpec, Settings
+from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import Scenario, ThreadMode, Timer
 from typebench.corpus.projects import prepare
 from typebench.engine.collector import run_single
-from typebench.engine.command_trial import CommandTrial
-from typebench.engine.proc import usable_cpus
-from typebench.engine.trial import Conditions
-from typebench.engine.wrapper import run_command
+from typebench.engine.processes import usable_cpus
+from typebench.engine.trials.base import Conditions
+from typebench.engine.trials.command import CommandTrial
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 WRONG = 'x: int = "one"\n'
@@ -86,7 +85,7 @@ def measure(adapter, project):
         runs=1,
         timeout=120,
         prepared=project,
-        settings=Settings(memory_runs=0),
+        memory_runs=0,
     )
 
 
@@ -211,8 +210,7 @@ def staged(adapter, project, cores, folder, scenario=Scenario.COLD):
 
 
 def watched(trial, watch, **options):
-    place = {"cwd": trial.config.root, "env": trial.variables()}
-    return run_command(trial.command(), 120, watch=watch, **place, **options)
+    return replace(trial.invocation(), **options).run(watch=watch)
 
 
 @pytest.mark.parametrize("tool", ["mypy", "pyright"])

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.taxonomy import ResultClass, Scenario
+from typebench.contracts.work import CheckConfig
 
 # Checkers quote the user's strings and file names, so every pattern that judges a run is tied to
 # the start of a line. These are Rust's, Python's and mypy's.

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from typebench.adapters.base import Adapter, Diagnostic
 from typebench.adapters.support import coerce_count, has_line, json_object
-from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.taxonomy import ResultClass
+from typebench.contracts.work import CheckConfig
 
 _INTERNAL_ERROR = "An internal error occurred while "
 

@@ -3,9 +3,9 @@ import re
 
 from typebench.adapters.base import Adapter
 from typebench.adapters.support import find_count, has_line, last_line
-from typebench.contracts.config import CheckConfig
 from typebench.contracts.outcome import RawRun
 from typebench.contracts.taxonomy import ResultClass
+from typebench.contracts.work import CheckConfig
 
 
 class TyAdapter(Adapter):

@@ -2,7 +2,7 @@ import json
 
 from typebench.adapters.base import Adapter
 from typebench.adapters.support import MYPY_STYLE_LINE, mypy_style_counts
-from typebench.contracts.config import CheckConfig
+from typebench.contracts.work import CheckConfig
 
 
 class ZubanAdapter(Adapter):

@@ -37,7 +37,6 @@ def ab(
     allow_unresolved: options.AllowUnresolved = False,
 ) -> None:
     """Test a candidate against a baseline. Exits 1 if it is slower, larger or fails."""
-    from typebench.contracts.runconfig import ProjectSpec
     from typebench.contracts.storage import (
         require_replaceable,
         require_writable,
@@ -49,8 +48,14 @@ def ab(
     from typebench.present.terminal import show_gate
     from typebench.suite import gate
 
-    chosen = (project, source, exclude, python, python_version, allow_unresolved)
-    spec = validated(ProjectSpec, options.project_fields(*chosen), "the options")
+    spec = options.project_spec(
+        project,
+        sources=source,
+        exclude=exclude,
+        python=python,
+        python_version=python_version,
+        allow_unresolved=allow_unresolved,
+    )
     fields = {
         "budget": budget,
         "margin": margin,

@@ -37,9 +37,16 @@ def compare(
     from typebench.present.terminal import show_results
     from typebench.suite import runner
 
-    chosen = (project, source, exclude, python, python_version, allow_unresolved)
+    spec = options.project_spec(
+        project,
+        sources=source,
+        exclude=exclude,
+        python=python,
+        python_version=python_version,
+        allow_unresolved=allow_unresolved,
+    )
     fields = {
-        "projects": [options.project_fields(*chosen)],
+        "projects": [spec],
         "tools": tool or [],
         "scenarios": scenario or [Scenario.COLD],
         "thread_modes": [ThreadMode.ALL_CORES if cores is None else ThreadMode.PINNED],

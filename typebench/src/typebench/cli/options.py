@@ -2,13 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from typebench.contracts.taxonomy import Timer
 
-_PROJECT, _MEASUREMENT = "Project", "Measurement"
+if TYPE_CHECKING:
+    from typebench.contracts.runconfig import ProjectSpec
+
+_PROJECT = "Project"
+_MEASUREMENT = "Measurement"
 
 Project = Annotated[
     str,
@@ -59,18 +63,20 @@ TimerChoice = Annotated[
 ]
 
 
-def project_fields(
+def project_spec(
     project: str,
+    *,
     sources: list[str] | None,
     exclude: list[str] | None,
     python: Path | None,
     python_version: str | None,
     allow_unresolved: bool,
-) -> dict[str, object]:
+) -> "ProjectSpec":
+    from typebench.contracts.runconfig import ProjectSpec
+    from typebench.contracts.storage import validated
     from typebench.corpus.projects import locate
 
-    return {
-        **locate(project),
+    fields = locate(project).model_dump() | {
         "sources": sources or [],
         "exclude": exclude or [],
         # Not resolved: a venv's interpreter is a link that leads out of the venv.
@@ -78,3 +84,4 @@ def project_fields(
         "python_version": python_version,
         "allow_unresolved": allow_unresolved,
     }
+    return validated(ProjectSpec, fields, "the options")

@@ -30,7 +30,7 @@ SCHEMA_VERSION: Final = 2
 _BUSY_SHARE = 0.15
 
 
-class Environment(Record):
+class Machine(Record):
     machine_id: str
     cpu: str
     cores: int
@@ -112,7 +112,7 @@ class RunResult(Record):
     thread_cap: Literal["hard", "soft", "none"] = "none"
 
     started: AwareDatetime
-    environment: Environment
+    environment: Machine
     calibration_s: list[PositiveFloat] = Field(default_factory=list)
     # The share of its cores that other programs took during the timed rounds, where known.
     contention: NonNegativeFloat | None = None

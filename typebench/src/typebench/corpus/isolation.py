@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from typebench.contracts.config import Interpreter
+from typebench.contracts.work import Interpreter
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from typebench.contracts.config import Project
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import ProjectInfo
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.scratch import scratch_folder
+from typebench.contracts.storage import validated
+from typebench.contracts.work import Project
 from typebench.corpus import git
 from typebench.corpus.catalog import CORPUS, LOCKS, PYTHON_VERSION
 from typebench.corpus.dependencies import choose_python
@@ -24,20 +25,25 @@ from typebench.corpus.workspace import Workspace
 from typebench.provision import environments
 
 
-def locate(text: str) -> dict[str, str]:
-    """The ProjectSpec fields for a corpus name, a release or a folder. `./click` is the folder."""
+def locate(text: str) -> ProjectSpec:
+    """A corpus name, a release or a folder, as a user types it. `./click` is the folder.
+
+    >>> locate("Flask==3.1.0").pypi
+    'Flask==3.1.0'
+    """
     if text.lower() in CORPUS:
-        return {"name": text.lower()}
+        return ProjectSpec(name=text.lower())
     folder = Path(text).expanduser().resolve()
     if (release := re.fullmatch(r"(\w[\w.-]*)(\[[\w,-]+\])?==(\S+)", text)) and not folder.is_dir():
         version = environments.release_version(release[1], release[3])
-        return {"name": release[1].lower(), "pypi": f"{release[1]}{release[2] or ''}=={version}"}
+        fields = {"name": release[1].lower(), "pypi": f"{release[1]}{release[2] or ''}=={version}"}
+        return validated(ProjectSpec, fields, "the project")
     if not text or not folder.is_dir():
         raise TypebenchError(
             f"{text!r} is neither a folder nor a corpus project ({', '.join(CORPUS)}). "
             "For a release on PyPI, write NAME==VERSION or NAME==latest."
         )
-    return {"name": folder.name or "root", "path": str(folder)}
+    return ProjectSpec(name=folder.name or "root", path=str(folder))
 
 
 def check_exists(spec: ProjectSpec) -> None:
@@ -51,7 +57,12 @@ def check_exists(spec: ProjectSpec) -> None:
 
 
 def prepare(spec: ProjectSpec, progress: Progress = SILENT, pins: Sequence[str] = ()) -> Project:
-    """`pins` holds the dependencies at the versions of an earlier run."""
+    """Read the project's sources and find or install its environment, running none of its code.
+
+    `pins` holds the dependencies at the versions of an earlier run.
+
+        print(prepare(locate("click")).info.lines)
+    """
     check_exists(spec)
     if not (spec.path or spec.git):
         return _from_release(spec, progress, pins)

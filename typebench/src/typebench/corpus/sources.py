@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from typebench.adapters import ADAPTERS
 from typebench.contracts.errors import TypebenchError
 
 MAX_FILES = 100_000
@@ -18,10 +19,9 @@ _BESIDE_THE_SOURCE = {"benchmarks", "doc", "docs", "examples", "scripts", "test"
 _TOOL_SCRIPTS = ("conftest.py", "noxfile.py", "setup.py", "test_*.py", "*_test.py")
 
 # Comments such as `# mypy: ignore-errors` configure one checker for a whole file.
+_CHECKERS = "|".join(ADAPTERS).encode()
 _FILE_DIRECTIVE = re.compile(
-    rb"^((?:\xef\xbb\xbf)?#[ \t]*"
-    rb"(?:mypy|(?:based)?pyright|pyrefly|ty|zuban|type(?=:[ \t]*ignore))):",
-    re.MULTILINE,
+    rb"^((?:\xef\xbb\xbf)?#[ \t]*(?:%b|type(?=:[ \t]*ignore))):" % _CHECKERS, re.MULTILINE
 )
 
 

@@ -12,20 +12,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from typebench.adapters.base import Adapter
-from typebench.contracts.config import Interpreter, Project
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import Memory, ProjectInfo, RunResult, Sample, Timing
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import Settings
 from typebench.contracts.scratch import scratch_folder
 from typebench.contracts.taxonomy import FailurePhase, ResultClass, Scenario, ThreadMode, Timer
-from typebench.engine.command_trial import CommandTrial
-from typebench.engine.editor_trial import EditorTrial
-from typebench.engine.env import describe_machine
-from typebench.engine.proc import busy_seconds, usable_cpus
-from typebench.engine.trial import Conditions, Observation, Trial
+from typebench.contracts.work import Interpreter, Project
+from typebench.engine.machine import describe_machine
+from typebench.engine.processes import busy_seconds, usable_cpus
+from typebench.engine.trials.base import Conditions, Observation, Trial
+from typebench.engine.trials.command import CommandTrial
+from typebench.engine.trials.editor import EditorTrial
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
 
@@ -70,10 +71,20 @@ def record_failure(
     result: RunResult, result_class: ResultClass, phase: FailurePhase, detail: str | None
 ) -> None:
     """Samples taken before the failure stay, but nothing is summarised from them."""
-    result.result_class, result.failure_phase, result.error_detail = result_class, phase, detail
+    result.result_class = result_class
+    result.failure_phase = phase
+    result.error_detail = detail
     result.timing = result.ratio = result.ratio_to = result.rank = None
     result.tied_with.clear()
     result.complete = True
+
+
+class Entrant(NamedTuple):
+    """A checker, the project that it is to check, and the record to fill."""
+
+    adapter: Adapter
+    project: Project
+    result: RunResult
 
 
 @dataclass
@@ -88,7 +99,9 @@ class Contender:
         if seen is None:
             return
         result = self.result
-        result.real_exit_code, result.files, result.proof = seen.exit_code, seen.files, seen.proof
+        result.real_exit_code = seen.exit_code
+        result.files = seen.files
+        result.proof = seen.proof
         if seen.proof and (cause := seen.proof.broken_environment):
             record_failure(result, ResultClass.FAILED_ENV, FailurePhase.PROJECT, cause)
         elif seen.proof and seen.proof.problems:
@@ -115,16 +128,18 @@ class Contender:
                 diagnostics=seen.diagnostics,
             )
         )
-        result.result_class, result.real_exit_code = seen.result_class, seen.exit_code
-        result.diagnostics, result.delivery = seen.diagnostics, seen.delivery
+        result.result_class = seen.result_class
+        result.real_exit_code = seen.exit_code
+        result.diagnostics = seen.diagnostics
+        result.delivery = seen.delivery
         if result.pinned_cpus and not seen.pinned_cpus:
             result.pinned_cpus, result.thread_cap = None, "soft"
         elif result.pinned_cpus and seen.pinned_cpus:
             # A resumed suite may be given other cores.
             result.pinned_cpus = sorted({*result.pinned_cpus, *seen.pinned_cpus})
 
-    def weigh(self) -> None:
-        seen = self._attempt(FailurePhase.MEMORY, self.trial.weigh)
+    def measure_memory(self) -> None:
+        seen = self._attempt(FailurePhase.MEMORY, self.trial.measure_memory)
         if seen and seen.peak:
             samples = [*(self.result.memory.samples if self.result.memory else ()), seen.peak.bytes]
             peak = int(statistics.median(samples))
@@ -164,14 +179,12 @@ class Contender:
 
 
 @contextmanager
-def contenders(
-    entries: Sequence[tuple[Adapter, Project, RunResult]], conditions: Conditions
-) -> Generator[list[Contender]]:
+def contenders(entrants: Sequence[Entrant], conditions: Conditions) -> Generator[list[Contender]]:
     """Each gets its own copy of its project, under a path of the same length."""
     kind = EditorTrial if conditions.scenario.uses_server else CommandTrial
     with scratch_folder() as scratch:
         field: list[Contender] = []
-        for index, (adapter, project, result) in enumerate(entries):
+        for index, (adapter, project, result) in enumerate(entrants):
             trial = kind(adapter, project, conditions, scratch / f"{index:02}")
             result.project_info = project.info
             result.tool_packages = list(adapter.installation.packages)
@@ -227,7 +240,7 @@ def collect(
     progress: Progress = SILENT,
     checkpoint: Callable[[], None] = lambda: None,
 ) -> None:
-    """Prove, warm up, time and weigh. Records that already hold samples carry on from them."""
+    """Prove, warm up, time and measure memory. Records that hold samples carry on from them."""
     active = [contender for contender in field if not contender.result.complete]
     # Pairs are only fair within one sitting, so a round that was cut short is run again.
     rounds_done = min((len(contender.result.samples) for contender in active), default=0)
@@ -245,7 +258,7 @@ def collect(
                 progress.note(f"{result.label}: {result.result_class} in {result.failure_phase}")
         checkpoint()
 
-    def weighed(contender: Contender) -> int:
+    def memory_runs_done(contender: Contender) -> int:
         return len(contender.result.memory.samples) if contender.result.memory else 0
 
     try:
@@ -258,8 +271,8 @@ def collect(
                 label = f"round {number + 1} of {settings.runs}"
                 each(label, lambda c: c.time(settings.timer), active)
         for number in range(settings.memory_runs):
-            due = [contender for contender in active if weighed(contender) <= number]
-            each(f"memory {number + 1} of {settings.memory_runs}", Contender.weigh, due)
+            due = [contender for contender in active if memory_runs_done(contender) <= number]
+            each(f"memory {number + 1} of {settings.memory_runs}", Contender.measure_memory, due)
         for contender in active:
             contender.result.complete = True
     finally:
@@ -294,20 +307,32 @@ def run_single(
     *,
     prepared: Project | None = None,
     scenario: Scenario = Scenario.COLD,
-    settings: Settings | None = None,
+    memory_runs: int = 1,
+    cores: int = 1,
+    timer: Timer = Timer.LAUNCHER,
     progress: Progress = SILENT,
 ) -> RunResult:
-    """Measure one checker on `prepared`, recording it under the name `project`."""
+    """Measure one checker on `prepared`, recording it under the name `project`.
+
+    `cores` applies to the pinned mode. A failure of the checker's is in the result.
+
+    >>> from typebench import StubAdapter
+    >>> result = run_single(StubAdapter(exit_code=2), "demo", ThreadMode.ALL_CORES, 0, 1, 60)
+    >>> print(result.result_class)
+    failed{crash}
+    """
     if prepared is None and adapter.reads_sources:
         raise TypebenchError(f"{adapter.name} needs sources. Pass prepared=prepare(...).")
-    chosen = {"warmup": warmup, "runs": runs, "timeout": timeout}
-    settings = (settings or Settings(memory_runs=1)).model_copy(update=chosen)
+    settings = Settings(
+        warmup=warmup, runs=runs, timeout=timeout, memory_runs=memory_runs, cores=cores, timer=timer
+    )
     conditions = conditions_for(settings, thread_mode, scenario)
     installation = adapter.installation
     result = blank_result(
         adapter.name, installation.version, installation.spec, project, conditions
     )
-    with contenders([(adapter, prepared or _placeholder_project(), result)], conditions) as field:
+    entrant = Entrant(adapter, prepared or _placeholder_project(), result)
+    with contenders([entrant], conditions) as field:
         collect(field, settings, progress)
     rank([result])
     return result

@@ -5,9 +5,9 @@ import sys
 from dataclasses import dataclass
 
 from typebench.contracts.taxonomy import MemoryMethod
-from typebench.engine.env import describe_machine
-from typebench.engine.measure import memory_method
-from typebench.engine.proc import usable_cpus
+from typebench.engine.machine import describe_machine
+from typebench.engine.memory.peak import memory_method
+from typebench.engine.processes import usable_cpus
 from typebench.engine.wrapper import run_command
 from typebench.provision.environments import cache_dir
 

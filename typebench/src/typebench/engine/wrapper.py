@@ -8,13 +8,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.scratch import scratch_folder
 
-__all__ = ["WATCH_INTERVAL_S", "RawRun", "classify_default", "run_command"]
+__all__ = ["WATCH_INTERVAL_S", "Invocation", "RawRun", "classify_default", "run_command"]
 
 WATCH_INTERVAL_S = 0.005
 _LAUNCHER = Path(__file__).parents[1] / "_internal" / "launcher.py"
@@ -65,6 +66,9 @@ def run_command(
     """Never raises for anything the command does, and leaves nothing that it started running.
 
     `watch` is called every few milliseconds with the launcher's process id.
+
+    >>> run_command(["echo", "hello"], timeout=60).stdout
+    'hello\\n'
     """
     # Memory runs get a new one, which has no other descendants and belongs to no other cgroup.
     reusable = not (watch or cgroup)
@@ -90,6 +94,30 @@ def run_command(
             stdout=stdout.read_text("utf-8", "replace"),
             stderr=stderr.read_text("utf-8", "replace"),
             **report,
+        )
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A command and where to run it, for the instruments that wrap or watch it."""
+
+    argv: Sequence[str]
+    timeout: float
+    cwd: Path = field(default_factory=Path)
+    env: Mapping[str, str] | None = None
+    cpus: Sequence[int] = ()
+
+    def run(
+        self, *, cgroup: Path | None = None, watch: Callable[[int], None] | None = None
+    ) -> RawRun:
+        return run_command(
+            self.argv,
+            self.timeout,
+            cwd=self.cwd,
+            env=self.env,
+            cpus=self.cpus,
+            cgroup=cgroup,
+            watch=watch,
         )
 
 

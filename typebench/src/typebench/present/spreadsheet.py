@@ -2,38 +2,56 @@
 
 import csv
 import io
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from typebench.contracts.models import Results
+from typebench.contracts.models import Estimate, Results, RunResult
 from typebench.present import text
 
-# Each column, and where its value is in a stored RunResult.
-_COLUMNS = {
-    **{name: name for name in ("started", "project", "scenario", "thread_mode", "cores")},
-    "machine_id": "environment.machine_id",
-    **{name: name for name in ("thread_cap", "tool", "tool_version", "label", "offered")},
-    **{name: name for name in ("complete", "result_class", "failure_phase", "rank")},
-    "wall_s": "timing.wall_s.value",
-    "wall_low_s": "timing.wall_s.interval.0",
-    "wall_high_s": "timing.wall_s.interval.1",
-    "ratio": "ratio.value",
-    "ratio_low": "ratio.interval.0",
-    "ratio_high": "ratio.interval.1",
-    "ratio_to": "ratio_to",
-    "cpu_s": "timing.cpu_s",
-    "peak_bytes": "memory.peak_bytes",
-    "memory_method": "memory.method",
-    "lines": "project_info.lines",
-    "lines_per_s": "timing.lines_per_s",
-    **{name: name for name in ("files", "diagnostics", "error_detail")},
+Cell = str | float | None
+
+_COLUMNS: dict[str, Callable[[RunResult], Cell]] = {
+    "started": lambda run: run.started.isoformat().replace("+00:00", "Z"),
+    "project": lambda run: run.project,
+    "scenario": lambda run: run.scenario,
+    "thread_mode": lambda run: run.thread_mode,
+    "cores": lambda run: run.cores,
+    "machine_id": lambda run: run.environment.machine_id,
+    "thread_cap": lambda run: run.thread_cap,
+    "tool": lambda run: run.tool,
+    "tool_version": lambda run: run.tool_version,
+    "label": lambda run: run.label,
+    "offered": lambda run: run.offered,
+    "complete": lambda run: run.complete,
+    "result_class": lambda run: run.result_class,
+    "failure_phase": lambda run: run.failure_phase,
+    "rank": lambda run: run.rank,
+    "wall_s": lambda run: run.timing.wall_s.value if run.timing else None,
+    "wall_low_s": lambda run: _low(run.timing.wall_s if run.timing else None),
+    "wall_high_s": lambda run: _high(run.timing.wall_s if run.timing else None),
+    "ratio": lambda run: run.ratio.value if run.ratio else None,
+    "ratio_low": lambda run: _low(run.ratio),
+    "ratio_high": lambda run: _high(run.ratio),
+    "ratio_to": lambda run: run.ratio_to,
+    "cpu_s": lambda run: run.timing.cpu_s if run.timing else None,
+    "peak_bytes": lambda run: run.memory.peak_bytes if run.memory else None,
+    "memory_method": lambda run: run.memory.method if run.memory else None,
+    "lines": lambda run: run.project_info.lines if run.project_info else None,
+    "lines_per_s": lambda run: run.timing.lines_per_s if run.timing else None,
+    "files": lambda run: run.files,
+    "diagnostics": lambda run: run.diagnostics,
+    "error_detail": lambda run: run.error_detail,
 }
 
 
-def _cell(value: Any, path: str) -> object:
-    for key in path.split("."):
-        if value is not None:
-            value = value[int(key) if key.isdigit() else key]
+def _low(estimate: Estimate | None) -> float | None:
+    return estimate.interval[0] if estimate and estimate.interval else None
+
+
+def _high(estimate: Estimate | None) -> float | None:
+    return estimate.interval[1] if estimate and estimate.interval else None
+
+
+def _harmless(value: Cell) -> Cell:
     if not isinstance(value, str):
         return value
     # A spreadsheet would run these as formulas.
@@ -48,6 +66,5 @@ def results_csv(files: Sequence[Results]) -> str:
     for results in files:
         for comparison in text.comparisons(results):
             for run in comparison.runs:
-                stored = run.model_dump(mode="json")
-                writer.writerow(_cell(stored, path) for path in _COLUMNS.values())
+                writer.writerow(_harmless(read(run)) for read in _COLUMNS.values())
     return output.getvalue()

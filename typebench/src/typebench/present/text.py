@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from typebench.contracts.models import Environment, Estimate, Results, RunResult
+from typebench.contracts.models import Estimate, Machine, Results, RunResult
 from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
 
 NOTHING = "-"
@@ -96,7 +96,7 @@ def row(run: RunResult, gap: str = " ") -> list[str]:
     ]
 
 
-def machine(environment: Environment) -> str:
+def machine(environment: Machine) -> str:
     return (
         f"{environment.cpu}, {environment.cores} cores, "
         f"{environment.memory_bytes / 2**30:.0f} GiB, {environment.system}"

@@ -28,7 +28,11 @@ class CheckerSpec:
 
 
 def parse_spec(text: str, base: Path = Path()) -> CheckerSpec:
-    """Relative paths start from `base`."""
+    """A checker as a user names it. Relative paths start from `base`.
+
+    >>> str(parse_spec("TY == 1.4.0"))
+    'ty==1.4.0'
+    """
     text = text.strip()
     if release := re.fullmatch(r"([\w-]+)(?:\s*==\s*([\w.!+-]+))?", text):
         tool = release[1].lower()
@@ -65,7 +69,10 @@ def _identify(file: Path) -> tuple[str, str]:
 
 
 def install(spec: CheckerSpec, progress: Progress = SILENT, pins: Sequence[str] = ()) -> Adapter:
-    """`pins` holds the checker's own dependencies at the versions of an earlier run."""
+    """Install the checker into the cache, once, and return the adapter that runs it.
+
+    `pins` holds the checker's own dependencies at the versions of an earlier run.
+    """
     if spec.tool == StubAdapter.name:
         return StubAdapter()
     adapter = ADAPTERS[spec.tool]

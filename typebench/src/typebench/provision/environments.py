@@ -13,10 +13,10 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from typebench.contracts.config import Interpreter
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import Progress
 from typebench.contracts.scratch import scratch_folder
+from typebench.contracts.work import Interpreter
 
 _DESCRIBE = "import sys, json; print(json.dumps([sys.executable, sys.version_info[:2], sys.path]))"
 

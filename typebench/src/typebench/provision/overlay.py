@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from typebench.contracts.config import Interpreter
+from typebench.contracts.work import Interpreter
 
 
 def build_overlay(

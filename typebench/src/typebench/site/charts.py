@@ -1,14 +1,28 @@
 """Scales and groupings for the site's charts, which the templates draw as SVG."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from typebench.contracts.models import Estimate, RunResult
 from typebench.present.text import Comparison
 
 _MOST_TICKS = 4
-Point = tuple[RunResult, int, float]
+
+
+class Point(NamedTuple):
+    run: RunResult
+    lines: int
+    value: float
+
+
+def seconds(run: RunResult) -> float | None:
+    return run.timing.wall_s.value if run.timing else None
+
+
+def mebibytes(run: RunResult) -> float | None:
+    return run.memory.peak_bytes / 2**20 if run.memory else None
 
 
 @dataclass(frozen=True)
@@ -73,18 +87,17 @@ class Panel:
     def rows_for(self, project: str) -> int:
         return sum(comparison.first.project == project for comparison in self.comparisons)
 
-    def series(self, quantity: str) -> dict[str, list[Point]]:
-        """For each checker, the run, the lines and the seconds or MiB, by project size."""
+    def series(self, quantity: Callable[[RunResult], float | None]) -> dict[str, list[Point]]:
+        """Each checker's points, in order of project size."""
         found: dict[str, list[Point]] = {}
         latest = {(run.project, run.label): run for c in self.comparisons for run in c.runs}
         for run in latest.values():
             if not (run.timing and run.project_info and run.project_info.lines):
                 continue
-            mebibytes = run.memory.peak_bytes / 2**20 if run.memory else 0
-            if value := run.timing.wall_s.value if quantity == "time" else mebibytes:
-                found.setdefault(run.label, []).append((run, run.project_info.lines, value))
+            if value := quantity(run):
+                found.setdefault(run.label, []).append(Point(run, run.project_info.lines, value))
         return {
-            label: sorted(points, key=lambda point: point[1])
+            label: sorted(points, key=lambda point: point.lines)
             for label, points in sorted(found.items())
         }
 
@@ -105,4 +118,4 @@ def panels(comparisons: Sequence[Comparison]) -> list[Panel]:
 
 
 def highest_first(series: dict[str, list[Point]]) -> list[list[Point]]:
-    return sorted(series.values(), key=lambda points: -points[-1][2])
+    return sorted(series.values(), key=lambda points: -points[-1].value)

@@ -7,8 +7,6 @@ from functools import partial
 
 from pydantic import Field
 
-from typebench.adapters.base import Adapter
-from typebench.contracts.config import Project
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import Finding, GateResult, RunResult
 from typebench.contracts.progress import SILENT, Progress
@@ -22,9 +20,11 @@ from typebench.contracts.taxonomy import (
     Timer,
     Verdict,
 )
+from typebench.contracts.work import Project
 from typebench.corpus.projects import prepare
 from typebench.engine.collector import (
     Contender,
+    Entrant,
     blank_result,
     conditions_for,
     contenders,
@@ -132,7 +132,7 @@ def _measure(
     decide = partial(sequential.decide, margin=settings.margin)
     memory = pairs.until_clear(
         "memory",
-        Contender.weigh,
+        Contender.measure_memory,
         _bytes,
         partial(decide, names=(Verdict.SMALLER, Verdict.LARGER)),
         budget * MEMORY_SHARE_OF_BUDGET if settings.memory else 0,
@@ -150,7 +150,12 @@ def ab(
     settings: GateSettings | None = None,
     progress: Progress = SILENT,
 ) -> GateResult:
-    """Compare two checkers on one project or, with `tool`, two `git:` revisions of it."""
+    """Compare two checkers on one project or, with `tool`, two `git:` revisions of it.
+
+    The result's `passed` is false if the candidate is slower or larger, or if either side fails.
+
+        ab(locate("."), "git:main", "git:", tool="ty", settings=GateSettings(budget=60))
+    """
     settings = settings or GateSettings()
     conditions = conditions_for(
         Settings(cores=settings.cores or 1, timeout=settings.timeout),
@@ -159,7 +164,7 @@ def ab(
     )
     sides = [_side(text, project, tool) for text in (baseline, candidate)]
     prepared: dict[str | None, Project] = {}
-    entries: list[tuple[Adapter, Project, RunResult]] = []
+    entrants: list[Entrant] = []
     results: list[RunResult] = []
     for text, (checker, spec) in zip((baseline, candidate), sides, strict=True):
         if spec.commit not in prepared:
@@ -178,11 +183,11 @@ def ab(
             raise TypebenchError(
                 f"{adapter.name} does not offer {settings.scenario}. Pick another."
             )
-        entries.append((adapter, prepared[spec.commit], result))
+        entrants.append(Entrant(adapter, prepared[spec.commit], result))
 
     speed, memory, budget = _UNDECIDED, _UNDECIDED, settings.budget or default_budget(0)
-    if len(entries) == len(sides):
-        with contenders(entries, conditions) as field:
+    if len(entrants) == len(sides):
+        with contenders(entrants, conditions) as field:
             speed, memory, budget = _measure(field, settings, progress)
             for contender in field:
                 contender.summarise(Timer.LAUNCHER)

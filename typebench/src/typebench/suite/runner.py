@@ -9,7 +9,6 @@ from itertools import product
 from pathlib import Path
 
 from typebench.adapters.base import Adapter
-from typebench.contracts.config import Project
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import ProjectInfo, Results, RunResult
 from typebench.contracts.progress import SILENT, Progress
@@ -22,17 +21,19 @@ from typebench.contracts.storage import (
     unfinished_path,
 )
 from typebench.contracts.taxonomy import FailurePhase, ResultClass
+from typebench.contracts.work import Project
 from typebench.corpus.projects import check_exists, prepare
 from typebench.engine.calibration import calibrate
 from typebench.engine.collector import (
+    Entrant,
     blank_result,
     collect,
     conditions_for,
     contenders,
     record_failure,
 )
-from typebench.engine.env import describe_machine
-from typebench.engine.trial import Conditions
+from typebench.engine.machine import describe_machine
+from typebench.engine.trials.base import Conditions
 from typebench.provision.checkers import CheckerSpec, install, parse_spec
 from typebench.provision.environments import cache_dir
 from typebench.stats.ranking import rank
@@ -69,7 +70,7 @@ class Runner:
     # A suite records a project that cannot be set up and moves on. A comparison stops.
     is_suite: bool
     # Runs whose installed versions and sources are to be reproduced.
-    model: Sequence[RunResult] = ()
+    to_reproduce: Sequence[RunResult] = ()
 
     def __post_init__(self) -> None:
         self._specs = [parse_spec(text) for text in self.results.plan.tools]
@@ -106,10 +107,10 @@ class Runner:
         ]
 
     def _prepare(self, spec: ProjectSpec) -> Project | TypebenchError:
-        earlier = [run.project_info for run in self.model if run.project == spec.name]
-        model = next((info for info in earlier if info), None)
-        if model:
-            spec = spec.model_copy(update={"python_version": model.python_version})
+        earlier = [run.project_info for run in self.to_reproduce if run.project == spec.name]
+        recorded = next((info for info in earlier if info), None)
+        if recorded:
+            spec = spec.model_copy(update={"python_version": recorded.python_version})
         # Where the project was at fault nothing was measured, and it may have been mended since.
         begun = [
             run
@@ -117,14 +118,14 @@ class Runner:
             if run.project == spec.name and run.project_info and not run.project_is_at_fault
         ]
         try:
-            project = prepare(spec, self.progress, model.packages if model else ())
+            project = prepare(spec, self.progress, recorded.packages if recorded else ())
         except (TypebenchError, OSError) as error:
             if begun or not self.is_suite:
                 raise
             self.progress.note(str(error))
             return TypebenchError(error)
         now = (project.info.digest, project.info.packages)
-        for info in (model, *(run.project_info for run in begun)):
+        for info in (recorded, *(run.project_info for run in begun)):
             if info and (info.digest, info.packages) != now:
                 raise TypebenchError(
                     f"The sources or packages of {spec.name} have changed since they were "
@@ -141,7 +142,9 @@ class Runner:
 
     def _install(self, spec: CheckerSpec) -> Adapter | TypebenchError:
         if spec not in self._adapters:
-            pins = next((run.tool_packages for run in self.model if run.spec == str(spec)), ())
+            pins = next(
+                (run.tool_packages for run in self.to_reproduce if run.spec == str(spec)), ()
+            )
             try:
                 self._adapters[spec] = install(spec, self.progress, pins)
             except (TypebenchError, OSError) as error:
@@ -181,7 +184,7 @@ class Runner:
         records: list[RunResult],
         cell: Conditions,
     ) -> None:
-        entries: list[tuple[Adapter, Project, RunResult]] = []
+        entrants: list[Entrant] = []
         for adapter, record in zip(adapters, records, strict=True):
             if record.complete:
                 continue
@@ -190,9 +193,9 @@ class Runner:
             elif isinstance(adapter, TypebenchError):
                 record_failure(record, ResultClass.FAILED_ENV, FailurePhase.INSTALL, str(adapter))
             else:
-                entries.append((adapter, project, record))
+                entrants.append(Entrant(adapter, project, record))
         try:
-            with contenders(entries, cell) as field:
+            with contenders(entrants, cell) as field:
                 collect(field, self.results.plan, self.progress, self._save)
         finally:
             rank(records)
@@ -233,7 +236,10 @@ def compare(plan: Plan, output: Path | None = None, progress: Progress = SILENT)
     """Measure afresh, saving after every round.
 
     Results already in `output` are replaced only by a measurement that ends with something timed.
-    Until then the new ones are at `unfinished_path(output)`.
+    Until then the new ones are at `unfinished_path(output)`. Raises TypebenchError if a project
+    cannot be set up.
+
+        results = compare(Plan(projects=[locate("click")], tools=["ty", "zuban"], runs=3))
     """
     results = Results(plan=with_versions(plan))
     if output is None:
@@ -253,9 +259,15 @@ def run_suite(
     output: Path,
     shard: tuple[int, int] | None = None,
     progress: Progress = SILENT,
-    model: Sequence[RunResult] = (),
+    to_reproduce: Sequence[RunResult] = (),
 ) -> Results:
-    """Carry on from `output` if it exists. `model` is an earlier run to reproduce."""
+    """Measure `plan`, or its shard `(i, n)`, carrying on from `output` if it exists.
+
+    Unlike `compare`, it records a project that cannot be set up and goes on. `to_reproduce` holds
+    earlier runs whose installed versions are to be used again.
+
+        results = run_suite(load_plan(Path("suite.toml")), Path("results.json"))
+    """
     results = Results(plan=with_versions(plan), shard=shard)
     with sole_writer(output):
         if output.exists():
@@ -266,7 +278,7 @@ def run_suite(
                 )
             results.runs = earlier.runs
             progress.note(f"{'Verifying' if earlier.complete else 'Resuming'} {output}")
-        return Runner(results, output, progress, is_suite=True, model=model).run()
+        return Runner(results, output, progress, is_suite=True, to_reproduce=to_reproduce).run()
 
 
 def run_file(

@@ -2,8 +2,7 @@
 
 from typebench.contracts.models import RunResult
 from typebench.contracts.progress import SILENT, Progress
-from typebench.contracts.runconfig import ProjectSpec, Settings
-from typebench.contracts.storage import validated
+from typebench.contracts.runconfig import Settings
 from typebench.contracts.taxonomy import Scenario, ThreadMode
 from typebench.corpus.projects import locate, prepare
 from typebench.engine.collector import run_single
@@ -21,7 +20,7 @@ def measure_one(
     adapter = install(parse_spec(tool), progress)
     prepared = None
     if adapter.reads_sources:
-        spec = validated(ProjectSpec, locate(project), "the project")
+        spec = locate(project)
         project, prepared = spec.name, prepare(spec, progress)
     return run_single(
         adapter,
@@ -32,6 +31,8 @@ def measure_one(
         settings.timeout,
         prepared=prepared,
         scenario=scenario,
-        settings=settings,
+        memory_runs=settings.memory_runs,
+        cores=settings.cores,
+        timer=settings.timer,
         progress=progress,
     )

@@ -4,12 +4,12 @@ import pytest
 
 from typebench.adapters.base import Installation
 from typebench.adapters.ty import TyAdapter
-from typebench.contracts.runconfig import ProjectSpec, Settings
+from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import Scenario, ThreadMode
 from typebench.corpus.projects import prepare
-from typebench.engine import editor_trial
 from typebench.engine.collector import run_single
-from typebench.engine.lsp import Server
+from typebench.engine.trials import editor
+from typebench.engine.trials.lsp import Server
 
 # Answers each edit at once with the previous diagnostics, and with the right ones after 0.2 s.
 SERVER = """
@@ -58,7 +58,7 @@ def measure(script, small, checker):
             timeout=120,
             prepared=prepare(ProjectSpec(name="small", path=str(small))),
             scenario=Scenario.LSP_EDIT,
-            settings=Settings(memory_runs=0),
+            memory_runs=0,
         )
 
     return run
@@ -72,7 +72,7 @@ def test_clock_runs_past_stale_diagnostics(measure, mode):
 
 
 def test_server_that_never_reports_the_plant_times_out(measure, monkeypatch):
-    monkeypatch.setattr(editor_trial, "Server", lambda *a, **k: Server(*a, **k | {"timeout": 0.5}))
+    monkeypatch.setattr(editor, "Server", lambda *a, **k: Server(*a, **k | {"timeout": 0.5}))
     result = measure("lazy")
     assert (result.result_class, result.timing) == ("failed{timeout}", None)
 

@@ -3,7 +3,9 @@ import sys
 import pytest
 
 from typebench.contracts.taxonomy import MemoryMethod
-from typebench.engine import cgroup, measure
+from typebench.engine.memory import cgroup
+from typebench.engine.memory import peak as measure
+from typebench.engine.wrapper import Invocation
 
 # Workers hold their memory until all three have it, and the sampler has seen them.
 WORKERS = """
@@ -25,7 +27,9 @@ for _ in range(3):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells shared pages apart")
 def test_peak_covers_workers_and_counts_shared_pages_once(tmp_path):
-    raw, peak = measure.run_for_memory([sys.executable, "-IS", "-c", WORKERS, str(tmp_path)], 120)
+    raw, peak = measure.run_for_memory(
+        Invocation([sys.executable, "-IS", "-c", WORKERS, str(tmp_path)], 120)
+    )
     assert peak.bytes == pytest.approx(400 << 20, rel=0.05)
     assert peak.method == measure.memory_method()
     assert raw.largest_process_bytes < 0.6 * peak.bytes
@@ -33,7 +37,9 @@ def test_peak_covers_workers_and_counts_shared_pages_once(tmp_path):
 
 def test_peak_catches_a_spike_between_samples(monkeypatch):
     monkeypatch.setattr(measure, "tree_total", lambda *_, **__: 0)
-    _, peak = measure.run_for_memory([sys.executable, "-IS", "-c", "b'x' * (100 << 20)"], 60)
+    _, peak = measure.run_for_memory(
+        Invocation([sys.executable, "-IS", "-c", "b'x' * (100 << 20)"], 60)
+    )
     assert peak.bytes >= 100 << 20
 
 
@@ -63,7 +69,7 @@ def hierarchy(tmp_path, monkeypatch, write_tree):
 
 
 def test_cgroup_is_used_where_it_is_delegated(hierarchy):
-    raw, peak = measure.run_for_memory(["true"], 60)
+    raw, peak = measure.run_for_memory(Invocation(["true"], 60))
     assert peak == measure.Peak(123456, MemoryMethod.CGROUP)
     assert (hierarchy / "typebench-0/cgroup.procs").read_text().isdigit()
     assert not raw.oom
@@ -71,15 +77,15 @@ def test_cgroup_is_used_where_it_is_delegated(hierarchy):
 
 def test_cgroup_oom_kill_is_reported(hierarchy):
     (hierarchy / "typebench-0/memory.events").write_text("oom_kill 1\n")
-    assert measure.run_for_memory(["true"], 60)[0].oom
+    assert measure.run_for_memory(Invocation(["true"], 60))[0].oom
 
 
 def test_cgroup_without_a_memory_controller_falls_back_to_sampling(hierarchy):
     (hierarchy / "cgroup.subtree_control").write_text("cpu\n")
-    assert measure.run_for_memory(["true"], 60)[1].method == measure.sampling_method()
+    assert measure.run_for_memory(Invocation(["true"], 60))[1].method == measure.sampling_method()
 
 
 def test_cgroup_that_cannot_be_joined_falls_back_to_sampling(hierarchy):
     (hierarchy / "typebench-0/cgroup.procs").mkdir()
-    raw, peak = measure.run_for_memory(["true"], 60)
+    raw, peak = measure.run_for_memory(Invocation(["true"], 60))
     assert (raw.exit_code, peak.method) == (0, measure.sampling_method())

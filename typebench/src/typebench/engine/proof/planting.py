@@ -39,8 +39,16 @@ class Plant:
         return diagnostic.line == self.line and self.mark in diagnostic.message
 
 
+def _must_stay_on_top(start: list[tokenize.TokenInfo]) -> bool:
+    """Whether a statement that starts so could be a docstring or a `__future__` import."""
+    words = [token for token in start if token.string != "("]
+    if not words or words[0].type == tokenize.STRING:
+        return True
+    return [word.string for word in words[:2]] in (["from"], ["from", "__future__"])
+
+
 def _first_free_line(lines: list[bytes]) -> int:
-    """How many lines must stay on top: comments, the docstring and `__future__` imports."""
+    """How many lines must stay above a plant."""
     ignored = (tokenize.ENCODING, tokenize.COMMENT, tokenize.NL)
     statement: list[tokenize.TokenInfo] = []
     with suppress(SyntaxError, tokenize.TokenError, UnicodeDecodeError):
@@ -49,10 +57,7 @@ def _first_free_line(lines: list[bytes]) -> int:
                 statement = []
             elif token.type not in ignored:
                 statement.append(token)
-                words = [word.string for word in statement[:2]]
-                is_future = words == ["from", "__future__"][: len(words)]
-                opening = next((word for word in statement if word.string != "("), None)
-                if opening and not is_future and opening.type != tokenize.STRING:
+                if not _must_stay_on_top(statement):
                     return statement[0].start[0] - 1
     return len(lines)
 

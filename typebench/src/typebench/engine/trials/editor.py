@@ -7,11 +7,11 @@ from importlib.util import decode_source
 
 from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
-from typebench.engine.command_trial import CommandTrial
-from typebench.engine.lsp import Server
-from typebench.engine.measure import TreeSampler
-from typebench.engine.proof import judge
-from typebench.engine.trial import Observation, Trial, excerpt
+from typebench.engine.memory.peak import TreeSampler
+from typebench.engine.proof.judge import judge
+from typebench.engine.trials.base import Observation, Trial, excerpt
+from typebench.engine.trials.command import CommandTrial
+from typebench.engine.trials.lsp import Server
 
 
 class EditorTrial(Trial):
@@ -32,7 +32,7 @@ class EditorTrial(Trial):
     def time(self, timer: Timer) -> Observation:
         return self._session()
 
-    def weigh(self) -> Observation:
+    def measure_memory(self) -> Observation:
         sampler = TreeSampler(with_root=True)
         return replace(self._session(sampler), peak=sampler.peak())
 

@@ -1,16 +1,15 @@
 """The scenarios that run a checker's command line: cold, warm and edit."""
 
 from dataclasses import replace
-from typing import Any
 
 from typebench.adapters.base import Diagnostic
 from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
-from typebench.engine.measure import run_for_memory
-from typebench.engine.planting import Plant, plant_everywhere
-from typebench.engine.proof import judge
-from typebench.engine.timing import run_under_hyperfine
-from typebench.engine.trial import Observation, Trial, excerpt
-from typebench.engine.wrapper import RawRun, run_command
+from typebench.engine.hyperfine import run_under_hyperfine
+from typebench.engine.memory.peak import run_for_memory
+from typebench.engine.proof.judge import judge
+from typebench.engine.proof.planting import Plant, plant_everywhere
+from typebench.engine.trials.base import Observation, Trial, excerpt
+from typebench.engine.wrapper import Invocation, RawRun
 
 
 class CommandTrial(Trial):
@@ -24,7 +23,7 @@ class CommandTrial(Trial):
         files, plants = plant_everywhere(self.project.files)
         self.stage(files)
         self._staged = False
-        raw = run_command(self.command(), **self._place())
+        raw = self.invocation().run()
         seen = self._observe(raw)
         if seen.result_class.failed or not self.adapter.reads_sources:
             return seen
@@ -39,22 +38,23 @@ class CommandTrial(Trial):
     def time(self, timer: Timer) -> Observation:
         if failure := self._prepare():
             return failure
-        run = run_under_hyperfine if timer is Timer.HYPERFINE else run_command
-        return self._verify(run(self.command(), **self._place()))
+        run = run_under_hyperfine if timer is Timer.HYPERFINE else Invocation.run
+        return self._verify(run(self.invocation()))
 
-    def weigh(self) -> Observation:
+    def measure_memory(self) -> Observation:
         if failure := self._prepare():
             return failure
-        raw, peak = run_for_memory(self.command(), **self._place())
+        raw, peak = run_for_memory(self.invocation())
         return replace(self._verify(raw), peak=peak)
 
-    def _place(self) -> dict[str, Any]:
-        return {
-            "timeout": self.conditions.timeout,
-            "cwd": self.config.root,
-            "env": self.variables(),
-            "cpus": self.conditions.cpus,
-        }
+    def invocation(self) -> Invocation:
+        return Invocation(
+            self.command(),
+            self.conditions.timeout,
+            cwd=self.config.root,
+            env=self.variables(),
+            cpus=self.conditions.cpus,
+        )
 
     def _prepare(self) -> Observation | None:
         """Put the copy in the scenario's state. Returns the failure, if filling a cache fails."""
@@ -63,7 +63,7 @@ class CommandTrial(Trial):
             self._staged = True
             if self.conditions.scenario.uses_cache:
                 self._edit()
-                filled = self._verify(run_command(self.command(), **self._place()))
+                filled = self._verify(self.invocation().run())
                 if filled.result_class.failed:
                     return filled
         if self.conditions.scenario is Scenario.COLD:

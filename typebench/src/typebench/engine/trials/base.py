@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 from typebench.adapters.base import Adapter
-from typebench.contracts.config import CheckConfig, Project
 from typebench.contracts.models import Proof
 from typebench.contracts.taxonomy import ResultClass, Scenario, ThreadMode, Timer
-from typebench.engine.measure import Peak
-from typebench.engine.planting import Plant, most_imported, plant_edit
+from typebench.contracts.work import CheckConfig, Project
+from typebench.engine.memory.peak import Peak
+from typebench.engine.proof.planting import Plant, most_imported, plant_edit
 from typebench.provision.overlay import build_overlay
 
 MAX_DETAIL_CHARACTERS = 2000
@@ -62,7 +62,9 @@ class Trial(ABC):
     def __init__(
         self, adapter: Adapter, project: Project, conditions: Conditions, scratch: Path
     ) -> None:
-        self.adapter, self.project, self.conditions = adapter, project, conditions
+        self.adapter = adapter
+        self.project = project
+        self.conditions = conditions
         self.scratch = scratch
         python = project.interpreter.executable
         if project.needs_overlay:
@@ -91,7 +93,7 @@ class Trial(ABC):
     def time(self, timer: Timer) -> Observation: ...
 
     @abstractmethod
-    def weigh(self) -> Observation:
+    def measure_memory(self) -> Observation:
         """An untimed run that carries peak memory."""
 
     def stage(self, files: dict[str, bytes]) -> None:

@@ -3,7 +3,7 @@ import platform
 
 import pytest
 
-from typebench.engine.env import describe_machine
+from typebench.engine.machine import describe_machine
 
 
 def test_another_host_is_another_machine(monkeypatch):

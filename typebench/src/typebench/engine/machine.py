@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 import typebench
-from typebench.contracts.models import Environment
+from typebench.contracts.models import Machine
 
 
 @cache
@@ -24,10 +24,10 @@ def _cpu_model() -> str:
     return found[1] if found else platform.machine()
 
 
-def describe_machine() -> Environment:
+def describe_machine() -> Machine:
     cores, memory = os.cpu_count() or 1, psutil.virtual_memory().total
     identity = (platform.node(), _cpu_model(), cores, round(memory / 2**30), platform.system())
-    return Environment(
+    return Machine(
         machine_id=hashlib.sha256(repr(identity).encode()).hexdigest()[:8],
         cpu=_cpu_model(),
         cores=cores,

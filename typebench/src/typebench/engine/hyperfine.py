@@ -3,23 +3,21 @@
 import json
 import shlex
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from typebench.contracts.scratch import scratch_folder
-from typebench.engine.wrapper import RawRun, run_command
+from typebench.engine.wrapper import Invocation, RawRun
 
 _SIGNAL_OFFSET = 128
 
 
-def run_under_hyperfine(argv: Sequence[str], timeout: float, **place: Any) -> RawRun:
+def run_under_hyperfine(invocation: Invocation) -> RawRun:
     """One run per call, so that rounds stay interleaved and every run's output is read."""
     with scratch_folder() as scratch:
         export = scratch / "export.json"
         hyperfine = [shutil.which("hyperfine") or "hyperfine", "-N", "--runs=1", "--style=none"]
         hyperfine += ["--ignore-failure", "--output=inherit", f"--export-json={export}"]
-        raw = run_command([*hyperfine, shlex.join(argv)], timeout, **place)
+        raw = replace(invocation, argv=[*hyperfine, shlex.join(invocation.argv)]).run()
         if raw.exit_code:
             return replace(raw, env_error=not raw.timed_out)
         (result,) = json.loads(export.read_text())["results"]

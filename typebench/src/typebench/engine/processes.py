@@ -25,7 +25,8 @@ def tree_total(pid: int, read: Callable[[psutil.Process], float], *, with_root: 
     total = 0.0
     with suppress(psutil.Error):
         root = psutil.Process(pid)
-        for process in [root] * with_root + root.children(recursive=True):
+        descendants = root.children(recursive=True)
+        for process in [root, *descendants] if with_root else descendants:
             with suppress(psutil.Error):
                 total += read(process)
     return total

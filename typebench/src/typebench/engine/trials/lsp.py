@@ -1,6 +1,7 @@
 """A blocking Language Server Protocol client, just large enough to wait for a diagnostic.
 
-An event loop and typed messages would put their own latency inside the measurement.
+pygls was measured to add 0.2 to 0.6 ms to an edit that can take 7, and more for a checker that
+reports more. docs/benchmarks.md has the figures.
 """
 
 import json
@@ -17,8 +18,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from typebench.adapters.base import Diagnostic
-from typebench.engine.planting import Plant
-from typebench.engine.proc import kill_descendants, tree_total
+from typebench.engine.processes import kill_descendants, tree_total
+from typebench.engine.proof.planting import Plant
 from typebench.engine.wrapper import WATCH_INTERVAL_S
 
 Message = dict[str, Any]

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from typebench.adapters.base import Adapter, Diagnostic
-from typebench.contracts.config import Project
 from typebench.contracts.models import Proof
-from typebench.engine.planting import ABSENT_MODULE, Place, Plant, may_stop_early
+from typebench.contracts.work import Project
+from typebench.engine.proof.planting import ABSENT_MODULE, Place, Plant, may_stop_early
 
 # Optional back ends import their libraries unguarded, but they are few of a project's files.
 BROKEN_SHARE_OF_FILES = 0.05

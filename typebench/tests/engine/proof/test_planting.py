@@ -1,6 +1,11 @@
 import pytest
 
-from typebench.engine.planting import may_stop_early, most_imported, plant_edit, plant_everywhere
+from typebench.engine.proof.planting import (
+    may_stop_early,
+    most_imported,
+    plant_edit,
+    plant_everywhere,
+)
 
 
 @pytest.mark.parametrize(

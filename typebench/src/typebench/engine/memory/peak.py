@@ -1,16 +1,14 @@
 """Peak memory of a whole process tree. Sampling costs CPU, so these runs are never timed."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import psutil
 
 from typebench.contracts.taxonomy import MemoryMethod
-from typebench.engine import cgroup
-from typebench.engine.proc import tree_total
-from typebench.engine.wrapper import RawRun, run_command
+from typebench.engine.memory import cgroup
+from typebench.engine.processes import tree_total
+from typebench.engine.wrapper import Invocation, RawRun
 
 
 @dataclass(frozen=True)
@@ -48,15 +46,15 @@ class TreeSampler:
         return Peak(max(self._highest, at_least), sampling_method())
 
 
-def run_for_memory(argv: Sequence[str], timeout: float, **place: Any) -> tuple[RawRun, Peak]:
+def run_for_memory(invocation: Invocation) -> tuple[RawRun, Peak]:
     with cgroup.temporary() as group:
         if group:
-            raw = run_command(argv, timeout, cgroup=group, **place)
+            raw = invocation.run(cgroup=group)
             # The kernel may yet refuse to let us join, which is no fault of the checker's.
             if not raw.env_error:
                 peak = Peak(cgroup.peak_bytes(group), MemoryMethod.CGROUP)
                 return replace(raw, oom=cgroup.saw_oom_kill(group)), peak
     sampler = TreeSampler(with_root=False)
-    raw = run_command(argv, timeout, watch=sampler, **place)
+    raw = invocation.run(watch=sampler)
     # The kernel's high-water mark for the largest process catches a spike between samples.
     return raw, sampler.peak(at_least=raw.largest_process_bytes)

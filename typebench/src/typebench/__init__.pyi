@@ -1,0 +1,31 @@
+from .adapters.stub import StubAdapter as StubAdapter
+from .contracts.errors import TypebenchError as TypebenchError
+from .contracts.models import GateResult as GateResult
+from .contracts.models import Results as Results
+from .contracts.models import RunResult as RunResult
+from .contracts.outcome import RawRun as RawRun
+from .contracts.outcome import classify_default as classify_default
+from .contracts.runconfig import Plan as Plan
+from .contracts.runconfig import ProjectSpec as ProjectSpec
+from .contracts.storage import load_results as load_results
+from .contracts.storage import save as save
+from .contracts.taxonomy import FailurePhase as FailurePhase
+from .contracts.taxonomy import ResultClass as ResultClass
+from .contracts.taxonomy import Scenario as Scenario
+from .contracts.taxonomy import ThreadMode as ThreadMode
+from .contracts.taxonomy import Verdict as Verdict
+from .corpus.projects import locate as locate
+from .corpus.projects import prepare as prepare
+from .engine.collector import run_single as run_single
+from .engine.wrapper import run_command as run_command
+from .provision.checkers import install as install
+from .provision.checkers import parse_spec as parse_spec
+from .site import build_site as build_site
+from .suite.gate import GateSettings as GateSettings
+from .suite.gate import ab as ab
+from .suite.merge import merge as merge
+from .suite.plans import load_plan as load_plan
+from .suite.runner import compare as compare
+from .suite.runner import run_suite as run_suite
+
+__version__: str
