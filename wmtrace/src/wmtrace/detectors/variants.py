@@ -1,16 +1,25 @@
 """The forms of a text that keys are tested on, each with the way back to the input."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from wmtrace.characters import undisguise
 from wmtrace.core.edits import Edited
 from wmtrace.detectors.keyed import TokenView
+from wmtrace.detectors.layout import (
+    plain_letters,
+    rejoin_lines,
+    restore_markdown,
+    straighten_quotes,
+)
 from wmtrace.dialects.base import Key
 from wmtrace.tokens.chunks import TextTokenizer, Tokenized
 
 _WINDOWS_LINE_END = re.compile("\r\n?")
+# An unlikely guess takes little of the others' alpha.
+_UNLIKELY = 0.25
 
 
 class Variant(NamedTuple):
@@ -21,17 +30,17 @@ class Variant(NamedTuple):
 
 
 class Variants:
-    """The text as given and, if character tricks may have changed it, as it was before."""
+    """The text as given and, where they differ from it, guesses at the text as it was written."""
 
     def __init__(self, text: str) -> None:
         # Editors add these on saving. Models do not, and they would change the tokens.
         plain = Edited(text).apply([(0, 1, "")] if text.startswith("\ufeff") else [])
         plain = plain.substitute(_WINDOWS_LINE_END, "\n") if "\r" in text else plain
-        self._variants = [Variant("as given", plain)]
-        cleaned = undisguise(plain)
-        if cleaned.text != plain.text:
-            self._variants.append(Variant("cleaned", cleaned))
+        self._variants = _variants(plain)
         self._views: dict[TextTokenizer, list[TokenView]] = {}
+
+    def __iter__(self) -> Iterator[Variant]:
+        return iter(self._variants)
 
     def read(self, key: Key) -> list[TokenView]:
         tokenizer = key.text_tokenizer()
@@ -39,6 +48,23 @@ class Variants:
             total = sum(variant.weight for variant in self._variants)
             self._views[tokenizer] = [_view(each, tokenizer, total) for each in self._variants]
         return self._views[tokenizer]
+
+
+def _variants(given: Edited) -> list[Variant]:
+    cleaned = undisguise(given)
+    rejoined = rejoin_lines(plain_letters(cleaned))
+    relaid = straighten_quotes(rejoined)
+    guesses = [
+        Variant("as given", given),
+        Variant("cleaned", cleaned),
+        Variant("relaid", relaid),
+        Variant("relaid", rejoined, _UNLIKELY),  # Some models write curly quotes themselves.
+        *(Variant("markdown", guess, _UNLIKELY) for guess in restore_markdown(relaid)),
+    ]
+    distinct: dict[str, Variant] = {}
+    for guess in guesses:
+        distinct.setdefault(guess.edited.text, guess)
+    return list(distinct.values())
 
 
 def _view(variant: Variant, tokenizer: TextTokenizer, total_weight: float) -> TokenView:
