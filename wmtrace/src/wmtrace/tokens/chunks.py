@@ -25,14 +25,15 @@ class TextTokenizer(ABC):
     def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.integer]: ...
 
     @abstractmethod
-    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]: ...
+    def chunk_extents(self, text: str, start: int, end: int, ids: Ints) -> Ints:
+        """The extent of each of the chunk's `ids`, in shape (tokens, 2)."""
 
     def encode(self, text: str) -> Ints:
         return Tokenized(self, text).ids
 
 
 class Tokenized:
-    """A text's token ids. Their places in the text cost as much again, so they come on demand."""
+    """A text's token ids. Their places in the text come on demand."""
 
     def __init__(self, tokenizer: TextTokenizer, text: str) -> None:
         self._tokenizer, self._text = tokenizer, text
@@ -42,15 +43,21 @@ class Tokenized:
             self._chunks.append((start, end))
             parts.append(tokenizer.chunk_ids(text, start, end))
         self._first_tokens = [0, *accumulate(map(len, parts))]
-        self._latest: tuple[int, list[Extent]] = (-1, [])
+        self._latest: tuple[int, Ints] = (-1, np.empty((0, 2), dtype=np.int64))
         self.ids: Ints = np.concatenate(parts, dtype=np.int64)
 
     def extent(self, index: int) -> Extent:
         """Where one token lies. Fastest in ascending order."""
         chunk = bisect_right(self._first_tokens, index) - 1
+        first, stop = self._first_tokens[chunk : chunk + 2]
         if chunk != self._latest[0]:
-            self._latest = chunk, self._tokenizer.chunk_extents(self._text, *self._chunks[chunk])
-        return self._latest[1][index - self._first_tokens[chunk]]
+            ids = self.ids[first:stop]
+            self._latest = (
+                chunk,
+                self._tokenizer.chunk_extents(self._text, *self._chunks[chunk], ids),
+            )
+        start, end = self._latest[1][index - first].tolist()
+        return start, end
 
 
 def chunk_bounds(text: str) -> Iterator[Extent]:

@@ -1,36 +1,74 @@
 """A model's own tokenizer, applied as engines apply it: with no special tokens added."""
 
-from functools import lru_cache
+from array import array
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders
 
+from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
-from wmtrace.tokens.chunks import Extent, TextTokenizer
+from wmtrace.tokens.accelerator import Accelerator, load_accelerator
+from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import find_model_file
 
 _LEAD_IN_CHARACTERS = 64
+# Loading the accelerator takes 0.2 s, which a command that reads a few pages would not win back.
+_CALLS_BEFORE_ACCELERATING = 32
+_CHARACTERS_BEFORE_ACCELERATING = 2**18
 
 
 class SubwordTokenizer(TextTokenizer):
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, path: Path | None = None) -> None:
+        """`path` is the tokenizer.json that `tokenizer` came from, if there is one."""
         # A tokenizer.json may ask for either, which would silently change what is tested.
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self._tokenizer = tokenizer
+        self._is_byte_level = isinstance(tokenizer.decoder, decoders.ByteLevel)
+        self._path = path
+        self._calls = 0
+        self._characters = 0
 
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size(with_added_tokens=True)
 
     def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.uint32]:
         origin, skipped = self._lead_in(text, start)
-        return np.array(self._ids(text[origin:end])[skipped:], dtype=np.uint32)
+        return np.frombuffer(array("I", self._ids(text[origin:end])), np.uint32)[skipped:]
 
-    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]:
+    def chunk_extents(self, text: str, start: int, end: int, ids: Ints) -> Ints:
+        if self._is_byte_level:
+            lengths = self._byte_lengths(ids)
+            data = text[start:end].encode(errors="replace")
+            if lengths.sum() == len(data):  # It is not if the tokenizer normalised the text.
+                return start + _extents_of_bytes(data, lengths)
         origin, skipped = self._lead_in(text, start)
         encoding = self._tokenizer.encode(_encodable(text[origin:end]), add_special_tokens=False)
-        return [(origin + first, origin + last) for first, last in encoding.offsets[skipped:]]
+        return origin + np.array(encoding.offsets[skipped:], dtype=np.int64)
+
+    def _byte_lengths(self, ids: Ints) -> Ints:
+        """A byte-level vocabulary spells each byte as one character."""
+        known = self._known_byte_lengths
+        for token in set(ids[known[ids] == 0].tolist()):
+            known[token] = len(self._tokenizer.id_to_token(token) or "")
+        return known[ids]
+
+    @cached_property
+    def _known_byte_lengths(self) -> Ints:
+        added = self._tokenizer.get_added_tokens_decoder()
+        known = np.zeros(max(len(self), max(added, default=0) + 1), dtype=np.int64)
+        known[list(added)] = [len(token.content.encode()) for token in added.values()]
+        return known
+
+    @cached_property
+    def _accelerator(self) -> Accelerator | None:
+        """On other kinds of tokenizer, tokie's ids differ now and then in ordinary text."""
+        if self._is_byte_level and self._path:
+            return load_accelerator(self._path, self._tokenizer)
+        return None
 
     def _lead_in(self, text: str, start: int) -> tuple[int, int]:
         """Where to begin, and how many tokens to skip: some tokenizers mark their input's start."""
@@ -38,8 +76,25 @@ class SubwordTokenizer(TextTokenizer):
         return origin, len(self._ids(text[origin:start])) if start else 0
 
     def _ids(self, text: str) -> list[int]:
-        batch = self._tokenizer.encode_batch_fast([_encodable(text)], add_special_tokens=False)
-        return batch[0].ids
+        text = _encodable(text)
+        self._calls += 1
+        self._characters += len(text)
+        is_busy = (
+            self._calls > _CALLS_BEFORE_ACCELERATING
+            or self._characters > _CHARACTERS_BEFORE_ACCELERATING
+        )
+        ids = self._accelerator.ids(text) if is_busy and self._accelerator else None
+        return ids or self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids
+
+
+def _extents_of_bytes(data: bytes, lengths: Ints) -> Ints:
+    """A token that holds part of a character extends over all of it."""
+    ends = lengths.cumsum()
+    if data.isascii():
+        return np.column_stack((ends - lengths, ends))
+    opens_character = np.frombuffer(data, np.uint8) >> 6 != 0b10
+    characters_so_far = opens_character.cumsum()
+    return np.column_stack((characters_so_far[ends - lengths] - 1, characters_so_far[ends - 1]))
 
 
 def _encodable(text: str) -> str:
@@ -62,4 +117,4 @@ def load_tokenizer(source: str) -> SubwordTokenizer:
             f"{path} is not a readable tokenizer.json. Save one with the tokenizer's "
             "save_pretrained method."
         ) from None
-    return SubwordTokenizer(tokenizer)
+    return SubwordTokenizer(tokenizer, path)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from wmtrace.core.arrays import Ints
-from wmtrace.tokens.chunks import Extent, TextTokenizer
+from wmtrace.tokens.chunks import TextTokenizer
 
 # Whole words in any script, so that "café" is skipped and does not count as "caf".
 WORD = re.compile(r"[^\W_]+")
@@ -24,8 +24,9 @@ class WordTokenizer(TextTokenizer):
         words = filter(str.isascii, WORD.findall(text, start, end))
         return np.fromiter(map(word_id, words), np.int64)
 
-    def chunk_extents(self, text: str, start: int, end: int) -> list[Extent]:
-        return [word.span() for word in WORD.finditer(text, start, end) if word[0].isascii()]
+    def chunk_extents(self, text: str, start: int, end: int, ids: Ints) -> Ints:
+        words = WORD.finditer(text, start, end)
+        return np.array([word.span() for word in words if word[0].isascii()], dtype=np.int64)
 
 
 WORDS = WordTokenizer()
