@@ -3,9 +3,11 @@ from .analysis import analyze_document as analyze_document
 from .analysis import analyze_tokens as analyze_tokens
 from .analysis import embed as embed
 from .analysis import inspect as inspect
+from .analysis import inspect_document as inspect_document
 from .characters import clean as clean
 from .core.errors import WMTraceError as WMTraceError
 from .core.evidence import EvidenceBundle as EvidenceBundle
+from .inputs.documents import parse_document as parse_document
 from .inputs.documents import read_document as read_document
 from .inputs.reading import read_text as read_text
 from .keyring import Keyring as Keyring
@@ -13,6 +15,12 @@ from .keyring import load_keyring as load_keyring
 from .keyring import new_key as new_key
 from .marking.llm.processor import WatermarkProcessor as WatermarkProcessor
 from .marking.toy_model import generate_toy as generate_toy
+from .rewriting.cleaning import clean_file as clean_file
+from .rewriting.cleaning import visible_text as visible_text
+from .rewriting.marking import embed_file as embed_file
+from .rewriting.marking import mark_copies as mark_copies
+from .rewriting.marking import parse_recipients as parse_recipients
+from .rewriting.marking import trace as trace
 from .scanning import scan as scan
 from .studies.calibration import calibrate as calibrate
 from .studies.robustness import robustness_curves as robustness_curves

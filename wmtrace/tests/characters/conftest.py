@@ -17,11 +17,6 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def data():
-    return DATA
-
-
-@pytest.fixture(scope="session")
 def found():
     """The kind and payload of each finding of one class."""
 
@@ -30,8 +25,3 @@ def found():
         return [(each["kind"], each["payload"]) for each in findings if each["class"] == category]
 
     return run
-
-
-@pytest.fixture(scope="session")
-def tags():
-    return lambda text: "".join(chr(0xE0000 + ord(character)) for character in text)

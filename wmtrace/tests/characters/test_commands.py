@@ -60,18 +60,21 @@ def test_clean_keeps_every_other_byte(encoding, cli, tmp_path, tags):
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (saved(""), 0o750)
 
 
-def test_clean_refuses_what_it_cannot_do_safely(cli, tmp_path, tags, data):
-    page = "<p>a" + "".join(f"&#{ord(each)};" for each in tags("copy 9"))
-    (tmp_path / "a.html").write_text(page)
+def test_clean_refuses_what_it_cannot_do_safely(cli, tmp_path, data):
+    marked = (data / "libreoffice.pdf").read_bytes()
+    (tmp_path / "a.pdf").write_bytes(marked)
     for arguments, cause in (
-        (["a.html", "-o", "./a.html"], "is an input"),
-        (["a.html", "--in-place"], "character references"),
-        ([data / "libreoffice.docx"], "not rewritten"),
+        (["a.pdf", "-o", "./a.pdf"], "is an input"),
+        (["a.pdf", "--in-place"], "not rewritten"),
+        (["a.pdf", "--in-place", "--visible"], "would replace"),
     ):
         done = cli("clean", *arguments)
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
-    assert (tmp_path / "a.html").read_text() == page
+    assert (tmp_path / "a.pdf").read_bytes() == marked
+    assert (
+        cli("clean", "--visible", "a.pdf").stdout == "The board approved the budget.\nTotal due\n"
+    )
 
 
 def test_embed_then_trace_a_leak(cli, tmp_path, prose):

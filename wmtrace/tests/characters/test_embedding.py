@@ -1,10 +1,13 @@
 """WMTrace's own zero-width mark."""
 
+import hmac
 import json
+import textwrap
 from zlib import crc32
 
 import pytest
 import regex
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,13 +78,48 @@ def test_only_the_right_key_authenticates(prose):
         assert "key_id" not in bundle.detector
 
 
-def test_an_altered_payload_is_not_authenticated():
-    mark = MARK.search(embed("two words", "copy-017", secret=SECRET))[0]
+def frame_of(text):
+    mark = MARK.search(text)[0]
     frame = int(mark.translate(str.maketrans(DIGITS, "0123")), 4).to_bytes(len(mark) // 4)
     assert symbols(frame[:-4]) == mark
-    forged = inspect(symbols(frame[:-4].replace(b"017", b"018")), secrets={"leaks": SECRET})
-    assert forged.verdict["grade"] == "E2"
-    assert "NOT authenticated" in forged.result["findings"][0]["description"]
+    return frame[:-4]
+
+
+def test_a_keyed_mark_follows_the_documented_format():
+    key = hmac.digest(SECRET, b"wmtrace zero-width 2", "sha512")
+    sealed = AESSIV(key).encrypt(b"\x08copy-017".ljust(16, b"\0"), [b"WM\2\1"])
+    assert frame_of(embed("two words", "copy-017", secret=SECRET)) == b"WM\2\1\x20" + sealed
+
+
+def test_an_altered_mark_is_not_authenticated(data):
+    rows = map(json.loads, (data / "zero-width-v1.jsonl").read_text("ascii").splitlines())
+    version_1 = next(row["text"] for row in rows if row["grade"] == "E3")
+    for text in (version_1, embed("two words", "copy-017", secret=SECRET)):
+        frame = frame_of(text)
+        for at in range(3, len(frame)):
+            altered = frame[:at] + bytes([frame[at] ^ 4]) + frame[at + 1 :]
+            forged = inspect(symbols(altered), secrets={"leaks": SECRET})
+            assert forged.verdict["grade"] == "E2"
+        assert "NOT authenticated" in forged.result["findings"][0]["description"]
+
+
+def test_only_the_key_reads_a_keyed_payload(prose):
+    marked = embed(prose, "Ann Lee", secret=SECRET)
+    assert payloads(marked, secrets={"leaks": SECRET}) == {"Ann Lee"}
+    assert payloads(marked) == payloads(marked, secrets={"other": b"other"}) == {None}
+    assert b"Ann" not in frame_of(marked)
+
+
+@pytest.mark.parametrize("width", [20, 37, 72])
+@pytest.mark.parametrize("prefix", ["", "> ", "> > ", "    ", "AL| "])
+@pytest.mark.parametrize("secret", [None, SECRET], ids=["open", "keyed"])
+def test_a_mark_split_by_wrapping_and_quoting_is_read(width, prefix, secret, prose):
+    marked = embed(" ".join(prose.split()), "copy-017", secret=secret)
+    wrapped = "".join(f"{prefix}{line}\r\n" for line in textwrap.wrap(marked, width))
+    assert payloads(wrapped, secrets={"leaks": SECRET}) == {"copy-017"}
+    assert clean(wrapped) == MARK.sub("", wrapped)
+    with pytest.raises(WMTraceError, match="already carries"):
+        embed(wrapped, "copy-018")
 
 
 def test_a_damaged_mark_names_no_other_copy():

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 SPACING = 240
 """Code points between copies, at most. An excerpt of 300 therefore holds a whole one."""
+NO_ROOM = "this text's capacity is 0 bytes: it has no place for a mark. Supply more text."
 
 
 def capacity(text: str) -> int:
@@ -26,21 +27,38 @@ def capacity(text: str) -> int:
 
 
 def embed(text: str, payload: str | bytes, *, secret: bytes | None = None) -> str:
-    """`text` with `payload` hidden throughout it, authenticated if there is a `secret`."""
-    room = capacity(text)
+    """`text` with `payload` hidden throughout it, encrypted if there is a `secret`."""
+    mark = write_mark(payload, secret=secret)
+    bounds = [0, *places_for_marks(text), len(text)]
+    if len(bounds) == 2:
+        raise InputError(NO_ROOM)
+    return mark.join(text[start:end] for start, end in pairwise(bounds))
+
+
+def write_mark(
+    payload: str | bytes, *, secret: bytes | None, padded_to: int = 0, is_recipient: bool = False
+) -> str:
+    """`padded_to` is a length in bytes that hides how long the payload is."""
     data = _payload_bytes(payload)
-    if len(data) > room:
-        remedy = "Use a shorter one, such as a copy number." if room else "Supply more text."
+    if len(data) > zero_width.LARGEST_PAYLOAD:
         raise InputError(
-            f"the payload is {len(data)} bytes and this text's capacity is {room} bytes. {remedy}"
+            f"the payload is {len(data)} bytes and a mark's capacity is "
+            f"{zero_width.LARGEST_PAYLOAD} bytes. Use a shorter one, such as a copy number."
         )
+    contents = zero_width.Contents(data, isinstance(payload, bytes), is_recipient)
+    if secret is None:
+        return zero_width.write_open(contents)
+    return zero_width.write_sealed(contents, secret, padded_to)
+
+
+def places_for_marks(text: str) -> list[int]:
+    check_text(text)
     if zero_width.is_marked(text):
         raise InputError(
             "the text already carries a WMTrace mark, and two would point to two copies. "
             "Mark the original, or run `wmtrace clean` first."
         )
-    mark = zero_width.write(data, is_text=isinstance(payload, str), secret=secret)
-    return mark.join(text[start:end] for start, end in pairwise([0, *_places(text), len(text)]))
+    return list(_places(text))
 
 
 def _payload_bytes(payload: str | bytes) -> bytes:

@@ -29,6 +29,8 @@ FindingRecord = TypedDict(
         "column": NotRequired[int],
         "characters": NotRequired[list[str]],
         "key_id": NotRequired[str],
+        "recipient": NotRequired[str],
+        "place": NotRequired[str],
         "encrypted": NotRequired[bool],
         "hexadecimal": NotRequired[bool],
         "verified": NotRequired[bool],

@@ -1,5 +1,6 @@
 """Whether a sequence of symbols could carry information, or only repeats itself."""
 
+from itertools import pairwise
 from operator import ne
 
 SHORTEST_DATA = 8
@@ -17,6 +18,12 @@ def mispredictions(symbols: str, longest_period: int = _LONGEST_PERIOD) -> int:
 def repeats(symbols: str) -> bool:
     sample = symbols[:_SAMPLE]
     return mispredictions(sample) <= len(sample) // 16
+
+
+def is_chart(symbols: str) -> bool:
+    """Nearly all different, and mostly in the order of their code points."""
+    steps = sum(abs(ord(one) - ord(other)) == 1 for one, other in pairwise(symbols))
+    return len(set(symbols)) >= 0.9 * len(symbols) and steps >= 0.75 * (len(symbols) - 1)
 
 
 def is_structured(symbols: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmtrace.characters.channels import bidi, homoglyphs, runs, spaces
+from wmtrace.characters.channels import bidi, homoglyphs, private_use, runs, spaces
 from wmtrace.characters.channels.invisibles import LONGEST_EXPLAINED_RUN, explain
 from wmtrace.characters.codecs import RunDecoder, c2pa, snow
 from wmtrace.characters.codecs.base import Secrets
@@ -31,7 +31,9 @@ def survey(text: str, secrets: Secrets) -> Survey:
     controls: list[Ints] = []
     words: list[homoglyphs.Words] = []
     odd_spaces: list[spaces.Spaces] = []
+    has_private_use = False
     for block in blocks(text):
+        has_private_use = has_private_use or private_use.may_occur(block)
         if block.present & INVISIBLE:
             positions, uses, found = explain_block(block)
             is_control = bidi.is_control(block.codes.take(positions))
@@ -53,6 +55,8 @@ def survey(text: str, secrets: Secrets) -> Survey:
     if odd_spaces:
         findings += spaces.findings(text, odd_spaces)
     explained = _count_uses(special, findings)
+    if has_private_use:
+        findings += private_use.findings(text)
     if words:
         findings += homoglyphs.findings(text, words)
     return Survey(findings, explained)

@@ -13,8 +13,8 @@ from wmtrace.core.errors import InputError
 from wmtrace.core.files import rewrite
 
 if TYPE_CHECKING:
-    from wmtrace.characters import Cleaned
     from wmtrace.inputs.folders import Source
+    from wmtrace.rewriting.cleaning import CleanedFile
 
 
 def clean(
@@ -22,7 +22,7 @@ def clean(
         list[str] | None,
         typer.Argument(
             metavar="PATH...",
-            help="A text or source file; with --in-place, several, or folders. "
+            help="A text, HTML or office file; with --in-place, several, or folders. "
             "- reads standard input.",
         ),
     ] = None,
@@ -31,15 +31,20 @@ def clean(
     anomalies: Annotated[
         bool, typer.Option("--anomalies", help="Also remove unexplained characters.")
     ] = False,
+    visible: Annotated[
+        bool,
+        typer.Option("--visible", help="Write only the text that a reader sees, as plain text."),
+    ] = False,
 ) -> None:
     """Remove hidden payloads and nothing else, and say what was removed."""
     from wmtrace.inputs.folders import walk
-    from wmtrace.inputs.reading import require_content
-    from wmtrace.rewriting import clean_file
+    from wmtrace.rewriting.cleaning import clean_file
 
     paths = paths or ["-"]
     if in_place and (output or "-" in paths):
         raise InputError("--in-place rewrites named files. Name some, and leave out --output.")
+    if in_place and visible:
+        raise InputError("--visible would replace a document by plain text. Use --output.")
     if not in_place and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise InputError("several files have no one output. Name one, or add --in-place.")
     check_paths(paths[0], output)
@@ -47,19 +52,32 @@ def clean(
     for source in walk(paths):
         try:
             with progress_bar("Cleaning"):
-                original = source.data() if source.named else require_content(source.data())
-                data, cleaned = clean_file(original, source.name, anomalies=anomalies)
+                if visible:
+                    cleaned = _visible(source)
+                else:
+                    cleaned = clean_file(source.data(), source.name, anomalies=anomalies)
             if not in_place:
-                deliver(data, output, source.name)
+                deliver(cleaned.data, output, source.name)
             elif cleaned.removed:
-                _rewrite(source, data)
+                _rewrite(source, cleaned.data)
         except InputError as error:
             outcome.add_failure(source, error, skipped=source.may_skip(error))
             continue
         outcome.add()
-        if cleaned.removed or source.named:
+        if not visible and (cleaned.removed or cleaned.concealed_left or source.named):
             _report(source.name, cleaned)
+        for place, reason in cleaned.unread:
+            outcome.add_unread(place, reason, source.name)
     raise typer.Exit(outcome.exit_code())
+
+
+def _visible(source: "Source") -> "CleanedFile":
+    from wmtrace.core.secrecy import SecretMask
+    from wmtrace.rewriting.cleaning import CleanedFile, visible_text
+
+    document = source.read()
+    text = SecretMask().text(visible_text(document))
+    return CleanedFile(text.encode(errors="replace"), [], 0, unread=document.unread)
 
 
 def _rewrite(source: "Source", data: bytes) -> None:
@@ -73,7 +91,7 @@ def _rewrite(source: "Source", data: bytes) -> None:
         ) from None
 
 
-def _report(name: str, cleaned: "Cleaned") -> None:
+def _report(name: str, cleaned: "CleanedFile") -> None:
     from wmtrace.present.findings import findings_table
     from wmtrace.present.text import inert
 
@@ -85,3 +103,6 @@ def _report(name: str, cleaned: "Cleaned") -> None:
     if cleaned.anomalies_left:
         left = f"Anomalies left as they are: {cleaned.anomalies_left:,}. --anomalies removes them."
         show(inert(left), stderr=True)
+    if cleaned.concealed_left:
+        left = f"Concealed passages left as they are: {cleaned.concealed_left:,}."
+        show(inert(f"{left} --visible writes the text without them."), stderr=True)

@@ -1,5 +1,6 @@
 """`wmtrace embed`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,7 +8,7 @@ import typer
 
 import wmtrace
 from wmtrace.cli.options import KeyringFile
-from wmtrace.cli.output import complain, progress_bar
+from wmtrace.cli.output import complain, progress_bar, show
 from wmtrace.cli.rewriting import Output, check_paths, deliver
 from wmtrace.core.errors import InputError
 
@@ -20,10 +21,18 @@ def embed(
     ] = _ZERO_WIDTH,
     path: Annotated[
         str | None,
-        typer.Argument(metavar="[PATH]", help="zero-width: the text to mark, or standard input."),
+        typer.Argument(metavar="[PATH]", help="zero-width: a text, HTML or office file."),
     ] = None,
     payload: Annotated[
         str | None, typer.Option(help="zero-width: what to hide, such as a copy number.")
+    ] = None,
+    recipients: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="zero-width: a list of one name a line. Writes a keyed copy for each "
+            "into the folder --output.",
+        ),
     ] = None,
     capacity: Annotated[
         bool, typer.Option("--capacity", help="zero-width: print the largest payload that fits.")
@@ -36,11 +45,16 @@ def embed(
     length: Annotated[int, typer.Option(help="Toy schemes: words to write.")] = 200,
     seed: Annotated[int, typer.Option(help="Toy schemes: the same seed, the same text.")] = 0,
 ) -> None:
-    """Hide a traceable payload in a text, or write sample text with a toy watermark."""
+    """Hide a traceable payload in a document, or write sample text with a toy watermark."""
     source = path or "-"
+    if recipients:
+        if payload is not None or capacity or scheme != _ZERO_WIDTH:
+            raise InputError("each recipient's name is the payload. Give --recipients alone.")
+        _write_copies(source, recipients, output, keyring_file, key)
+        return
     if scheme == _ZERO_WIDTH:
         if payload is None and not capacity:
-            raise InputError("there is nothing to hide. Give --payload, or ask for --capacity.")
+            raise InputError("there is nothing to hide. Give --payload or --recipients.")
         check_paths(source, output)
         data = _mark(source, None if capacity else payload, keyring_file, key)
     elif path or payload is not None or capacity:
@@ -55,20 +69,57 @@ def embed(
 
 
 def _mark(source: str, payload: str | None, keyring_file: Path | None, key: str | None) -> bytes:
-    from wmtrace import characters
     from wmtrace.inputs.reading import read_input
-    from wmtrace.rewriting import encode_marked, open_cover
+    from wmtrace.rewriting.marking import Cover
 
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
-    cover = open_cover(read_input(source), source)
+    data = read_input(source)
     if payload is None:
-        return f"Capacity: {characters.capacity(cover.text)} bytes\n".encode()
+        return f"Capacity: {Cover(data, source).capacity} bytes\n".encode()
     with progress_bar("Marking"):
-        marked = wmtrace.embed(cover.text, payload, keyring=keyring, key=key)
-    data, converted = encode_marked(cover, marked)
-    if converted:
-        complain(f"{cover.encoding} cannot hold the mark, so the copy is in UTF-8.")
-    return data
+        marked = wmtrace.embed_file(data, source, payload, keyring=keyring, key=key)
+    _note_conversion(marked.converted_from)
+    return marked.data
+
+
+def _note_conversion(encoding: str | None) -> None:
+    if encoding:
+        complain(f"{encoding} cannot hold the mark, so the copy is in UTF-8.")
+
+
+def _write_copies(
+    source: str, listing: Path, folder: Path | None, keyring_file: Path | None, key: str | None
+) -> None:
+    from wmtrace.inputs.reading import read_input, refuse_keyring
+    from wmtrace.present.text import counted, inert
+    from wmtrace.rewriting.marking import file_names
+
+    if keyring_file is None:
+        raise InputError(
+            "recipients' names are encrypted with a key. Make one with "
+            "`wmtrace keys new leaks --dialect zero-width`, and give --keyring keyring.toml."
+        )
+    if folder is None or folder.is_file():
+        raise InputError("the copies need a folder. Name one with --output.")
+    check_paths(source, None)
+    keyring = wmtrace.load_keyring(keyring_file)
+    try:
+        names = wmtrace.parse_recipients(refuse_keyring(wmtrace.read_text(listing)))
+    except InputError as error:
+        raise InputError(f"{listing}: {error}") from None
+    copies = wmtrace.mark_copies(read_input(source), source, names, keyring=keyring, key=key)
+    for name in file_names(source, names).values():
+        if os.path.lexists(folder / name):
+            raise InputError(f"{folder / name} exists. Delete it, or choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    converted_from = None
+    with progress_bar("Marking"):
+        for copy in copies:
+            deliver(copy.data, folder / copy.file_name, source)
+            converted_from = copy.converted_from
+    _note_conversion(converted_from)
+    show(inert(f"Wrote {counted(len(names), 'copy', 'copies')} to {folder}."))
+    show(inert(f"To trace an excerpt: wmtrace inspect EXCERPT --keyring {keyring_file}"))
 
 
 def _toy_text(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli.options import AsJson, KeyringFile, Password, Paths
+from wmtrace.cli.options import AsJson, Concealed, KeyringFile, Password, Paths
 from wmtrace.cli.outcome import Outcome
 from wmtrace.cli.output import progress_bar, show
 from wmtrace.core.errors import InputError
@@ -29,8 +29,9 @@ def inspect(
             "--check", help="Exit 1 if hidden data is found, and report only those files."
         ),
     ] = False,
+    concealed: Concealed = False,
 ) -> None:
-    """Find and decode marks hidden in characters. A keyring authenticates WMTrace's own."""
+    """Find hidden characters and concealed text. With a keyring, name a copy's recipient."""
     from wmtrace.analysis import inspect_document
     from wmtrace.inputs.folders import holds_no_text, walk
 
@@ -38,8 +39,8 @@ def inspect(
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
     keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
     mask = keyring.mask if keyring else SecretMask()
-    outcome = Outcome(as_json=as_json)
-    inspected = marked = 0
+    outcome = Outcome(as_json=as_json, concealed=concealed)
+    inspected = marked = concealing = 0
     for source in walk(paths or ["-"]):
         try:
             with progress_bar("Reading"):
@@ -50,16 +51,19 @@ def inspect(
             in_hook = check and source.name != "-" and holds_no_text(source.name, error)
             outcome.add_failure(source, error, skipped=in_hook or source.may_skip(error))
             continue
-        outcome.add([bundle])
+        outcome.add([bundle], source.name)
         inspected += 1
         marked += bundle.found
+        counts = bundle.result["counts"]
+        concealing += counts["concealed"] > 0
         if as_json:
             print(json_line(record(source.name, [bundle])), flush=True)
-        elif bundle.found or not check:
-            brief = not (source.named or bundle.found or bundle.result["counts"]["anomaly"])
-            _report(source, mask.text(document.text), bundle, brief and not document.limits)
+        elif bundle.found or (concealed and counts["concealed"]) or not check:
+            is_notable = bundle.found or counts["anomaly"] or counts["concealed"] or document.limits
+            _report(source, mask.text(document.text), bundle, not (source.named or is_notable))
     if not as_json and (inspected > 1 or (check and inspected)):
-        print(f"Hidden data in {marked:,} of {inspected:,} inspected.")
+        also = f" Concealed text in {concealing:,}." if concealing else ""
+        print(f"Hidden data in {marked:,} of {inspected:,} inspected.{also}")
     raise typer.Exit(outcome.exit_code(check=check))
 
 

@@ -14,6 +14,9 @@ Alpha = Annotated[
     typer.Option(metavar="A", help="The highest acceptable chance of flagging an unmarked text."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each input.")]
+Concealed = Annotated[
+    bool, typer.Option("--concealed", help="With --check, concealed text also exits 1.")
+]
 RequiredKeyringFile = Annotated[
     Path, typer.Option("--keyring", metavar="FILE", help="TOML file of keys. See `wmtrace keys`.")
 ]

@@ -15,23 +15,33 @@ if TYPE_CHECKING:
 class Outcome:
     """Reports each failure as it happens, and remembers it until the rest is done."""
 
-    def __init__(self, *, as_json: bool = False) -> None:
+    def __init__(self, *, as_json: bool = False, concealed: bool = False) -> None:
+        """With `concealed`, concealed text counts as found."""
         self._as_json = as_json
+        self._counts_concealed = concealed
         self._read = False
         self._found = False
         self._failed = False
         self._skipped_in_folder = False
         self._untestable_keys: set[str] = set()
 
-    def add(self, bundles: Iterable[EvidenceBundle] = ()) -> None:
-        """Note an input that was read."""
+    def add(self, bundles: Iterable[EvidenceBundle] = (), name: str = "") -> None:
+        """Note an input that was read, perhaps only in part."""
         self._read = True
         for bundle in bundles:
             self._found |= bundle.found
+            is_concealing = bundle.result.get("counts", {}).get("concealed", 0) > 0
+            self._found |= self._counts_concealed and is_concealing
+            for part in bundle.result.get("unread", ()):
+                self.add_unread(part["place"], part["reason"], name)
             if bundle.key_untestable and bundle.detector["key_id"] not in self._untestable_keys:
                 key_id = bundle.detector["key_id"]
                 self._untestable_keys.add(key_id)
                 complain(f'key "{key_id}" could not be tested: {bundle.verdict["reason"]}')
+
+    def add_unread(self, place: str, reason: str, name: str) -> None:
+        self._failed = True
+        complain(f"{name}{': ' * bool(name)}not read: {place}, as {reason}.")
 
     def add_failure(self, source: "Source", error: InputError, *, skipped: bool) -> None:
         if skipped:

@@ -17,6 +17,7 @@ Output = Annotated[
 ]
 
 _PRIVATE = 0o600
+_BINARY_DOCUMENTS = (b"PK\3\4", b"%PDF-")
 
 
 def check_paths(source: str, output: Path | None) -> None:
@@ -30,6 +31,8 @@ def check_paths(source: str, output: Path | None) -> None:
 
 def deliver(data: bytes, output: Path | None, source: str) -> None:
     """A file keeps its permissions, and a new one takes those of its source."""
+    if output is None and sys.stdout.isatty() and data.startswith(_BINARY_DOCUMENTS):
+        raise InputError("the result is not text, so it cannot be shown. Give --output FILE.")
     if output is None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()

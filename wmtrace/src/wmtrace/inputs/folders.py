@@ -1,6 +1,5 @@
 """The inputs that a command's paths stand for."""
 
-import mimetypes
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,16 +7,11 @@ from pathlib import Path
 
 from wmtrace.core.errors import InputError
 from wmtrace.inputs.documents.document import Document
-from wmtrace.inputs.documents.registry import parse_document
+from wmtrace.inputs.documents.registry import is_media, parse_document
 from wmtrace.inputs.reading import NothingToTestError, NotTextError, read_input
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _WORD_LOCK_FILE = "~$"
-_MEDIA = ("image/", "audio/", "video/", "font/")
-_MACHINE_FILES = (
-    *(".pyc", ".pyd", ".o", ".a", ".so", ".dll", ".dylib", ".exe", ".class", ".wasm"),
-    *(".ttf", ".otf", ".woff", ".woff2", ".webp", ".ds_store", "thumbs.db"),
-)
 
 
 @dataclass(frozen=True)
@@ -54,11 +48,8 @@ class Source:
 
 def holds_no_text(name: str, error: InputError) -> bool:
     """Whether a file that failed with `error` is known to have nothing to test."""
-    if isinstance(error, NothingToTestError):
-        return True
-    media_type = mimetypes.guess_type(name)[0] or ""
-    is_machine_file = name.lower().endswith(_MACHINE_FILES)
-    return isinstance(error, NotTextError) and (media_type.startswith(_MEDIA) or is_machine_file)
+    is_binary = isinstance(error, NotTextError)
+    return isinstance(error, NothingToTestError) or (is_binary and is_media(name))
 
 
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:

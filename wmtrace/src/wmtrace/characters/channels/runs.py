@@ -1,11 +1,12 @@
 """Unexplained runs of invisible characters: decoded, recognised as data, or merely reported."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from wmtrace.characters.channels import scattered
-from wmtrace.characters.codecs import RunDecoder, unicode_steganography
+from wmtrace.characters.codecs import RunDecoder, unicode_steganography, zero_width
 from wmtrace.characters.codecs.base import MOST_STRAYS, Decoded
 from wmtrace.characters.findings import Finding, FindingClass, Spans, listed, pairs
 from wmtrace.characters.structure import SHORTEST_DATA, is_structured
@@ -15,12 +16,24 @@ from wmtrace.core.arrays import Bools
 def findings(text: str, runs: Spans, decoder: RunDecoder) -> tuple[list[Finding], Spans]:
     """The findings among `runs`, and the stray runs that belong to none of them."""
     found: list[Finding] = []
-    for step in (_spread_groups, _decoded, _unknown, scattered.patterns):
+    for step in (_broken_marks, _spread_groups, _decoded, _unknown, scattered.patterns):
         if len(runs):
             more, claimed = step(text, runs, decoder)
             found += more
             runs = runs[~claimed]
     return found, runs
+
+
+def _broken_marks(text: str, runs: Spans, decoder: RunDecoder) -> tuple[list[Finding], Bools]:
+    claimed = np.zeros(len(runs), np.bool_)
+    if (runs[:, 1] - runs[:, 0]).max() < SHORTEST_DATA or zero_width.SYMBOLS[0] not in text:
+        return [], claimed
+    places: defaultdict[Decoded, list[tuple[int, int]]] = defaultdict(list)
+    for decoded, start, end in zero_width.read_broken(text, decoder.secrets):
+        places[replace(decoded, start=0, end=0)].append((start, end))
+        claimed[runs[:, 1].searchsorted(start, side="right") : runs[:, 0].searchsorted(end)] = True
+    found = (decoded.finding(listed(spans)) for decoded, spans in places.items())
+    return [replace(each, restore=zero_width.without_symbols) for each in found], claimed
 
 
 def _spread_groups(text: str, runs: Spans, decoder: RunDecoder) -> tuple[list[Finding], Bools]:

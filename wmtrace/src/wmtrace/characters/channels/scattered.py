@@ -10,7 +10,7 @@ import numpy as np
 from wmtrace.characters.codecs import RunDecoder, blind_watermark, zero_width
 from wmtrace.characters.codecs.base import Decoded, Tolerance, is_readable, is_wordlike
 from wmtrace.characters.findings import Finding, FindingClass, Spans, clusters, listed, pairs
-from wmtrace.characters.structure import SHORTEST_DATA, is_structured, repeats
+from wmtrace.characters.structure import SHORTEST_DATA, is_chart, is_structured, repeats
 from wmtrace.characters.unicode.tables import INVISIBLES
 from wmtrace.core.arrays import Bools
 
@@ -55,7 +55,7 @@ def _judge(text: str, spans: Spans) -> Finding:
     if touching >= _MOSTLY * (len(sample) - 1) and repeats(symbols):
         description = "Repeating filler, as mailing tools put after a message's preview line."
         return Finding("padding", FindingClass.LEGITIMATE, description, spans, whole=True)
-    if _is_chart(symbols):
+    if is_chart(symbols):
         description = "Invisible characters listed in the order of their code points."
         return Finding("character-chart", FindingClass.ANOMALY, description, spans, whole=True)
     if _are_operators(text, sample):
@@ -66,11 +66,6 @@ def _judge(text: str, spans: Spans) -> Finding:
         return Finding("scattered-pattern", FindingClass.PAYLOAD, description, spans, whole=True)
     description = "Invisible characters are sprinkled through the text, with no data to be seen."
     return Finding("scattered-invisibles", FindingClass.ANOMALY, description, spans, whole=True)
-
-
-def _is_chart(symbols: str) -> bool:
-    steps = sum(abs(ord(one) - ord(other)) == 1 for one, other in itertools.pairwise(symbols))
-    return len(set(symbols)) >= _NEARLY_ALL * len(symbols) and steps >= _MOSTLY * len(symbols)
 
 
 def _are_operators(text: str, spans: list[tuple[int, int]]) -> bool:

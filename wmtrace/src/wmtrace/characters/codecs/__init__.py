@@ -42,7 +42,7 @@ class RunDecoder:
     """Reads the runs of one text. Past the limits above, runs are judged by structure alone."""
 
     def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+        self.secrets = secrets
         self._known: dict[str, list[Decoded]] = {}
         self._characters = 0
 
@@ -79,14 +79,14 @@ class RunDecoder:
         if len(run) < 2:
             return None
         for read in _SIGNED:
-            if decoded := next(read(run, self._secrets), None):
+            if decoded := next(read(run, self.secrets), None):
                 return decoded
         if not guess:
             return None
         if set(run) <= set(zero_width.SYMBOLS) and len(set(run)) > 2:
-            return next(zero_width.read_damaged(run, self._secrets), None)
+            return next(zero_width.read_damaged(run, self.secrets), None)
         return min(
-            (r for read in _DECODERS for r in read(run, self._secrets)), key=_cost, default=None
+            (r for read in _DECODERS for r in read(run, self.secrets)), key=_cost, default=None
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from wmtrace.characters.findings import Finding, FindingClass, Spans
 
 MOST_STRAYS = 2
+_MOST_LEADING_STRAYS = 7  # Every alignment of a byte in binary.
 ODD_CHARACTER_PENALTY = 2
 _DIGITS = "0123456789abcdef"
 _UNUSUAL = re.compile(r"[^ -~\t\n\r]")
@@ -117,7 +118,7 @@ class Alphabet:
         least = max(shortest, len(run) // 3)
         found = {m.span() for each in (self._stretch, self._pure) for m in each.finditer(run)}
         for first, last in sorted(span for span in found if span[1] - span[0] >= least):
-            for start in range(first, first + MOST_STRAYS + 1):
+            for start in range(first, first + _MOST_LEADING_STRAYS + 1):
                 for end in range(last, last - MOST_STRAYS - 1, -1):
                     digits = self.digits(run[start:end])
                     if len(digits) >= shortest and len(digits) % width == 0:

@@ -1,21 +1,22 @@
-"""Documents that are a zip of XML files, opened within limits on how far they expand."""
+"""Zip files and the XML in them, opened within the input's limit on expansion."""
 
+import lzma
 import zipfile
 import zlib
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 
 from lxml import etree
 
 from wmtrace.core.errors import InputError
-
-MOST_XML_BYTES = 256 * 2**20
-MOST_EXPANSION = 200
-_ALWAYS_ALLOWED_BYTES = 8 * 2**20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, KeyError, OSError)
+from wmtrace.inputs.documents.extract import File
 
 Element = etree._Element
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError)
+_BAD_CONTENT = (etree.XMLSyntaxError, LookupError, ValueError, OverflowError)
 
 
 def local_name(element: Element) -> str:
@@ -23,48 +24,72 @@ def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def attribute(element: Element | None, name: str) -> str | None:
+    """Likewise by its local name."""
+    for key, value in () if element is None else element.items():
+        if key.endswith(name) and key[: -len(name)][-1:] in ("}", ""):
+            return value
+    return None
+
+
+def all_text(element: Element) -> str:
+    return "".join(map(str, element.itertext()))
+
+
 class Archive:
-    def __init__(self, data: bytes, kind: str) -> None:
-        self._zip, self._kind = zipfile.ZipFile(BytesIO(data)), kind
-        self._allowance = min(MOST_XML_BYTES, _ALWAYS_ALLOWED_BYTES + MOST_EXPANSION * len(data))
-        self.names = set(self._zip.namelist())
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.zip = zipfile.ZipFile(BytesIO(file.data))
+        self.names = {name for name in self.zip.namelist() if not name.endswith("/")}
+        self.unopened = set(self.names)
 
-    def spend(self, size: int) -> None:
-        self._allowance -= size
-        if self._allowance < 0:
-            raise InputError(
-                f"this {self._kind} file expands past the limit of {MOST_XML_BYTES >> 20} MiB or "
-                f"{MOST_EXPANSION} times its size. Save its text as a plain text file."
-            )
-
-    def reserve(self, names: Iterable[str]) -> None:
-        """Refuse at once if these files together are too large."""
-        self.spend(sum(self._zip.getinfo(name).file_size for name in names))
+    def read(self, name: str | zipfile.ZipInfo) -> bytes:
+        member = self.zip.getinfo(name) if isinstance(name, str) else name
+        self.unopened.discard(member.filename)
+        if member.flag_bits & 1:
+            raise InputError("it is encrypted. Save it without a password.")
+        # The other methods cannot be told to stop at the size that the archive declares.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("it is compressed in an unusual way. Unpack it first.")
+        self.file.budget.spend(member.file_size)
+        try:
+            with self.zip.open(member) as stream:
+                return stream.read(member.file_size)
+        except _BAD_ZIP:
+            raise InputError("it is corrupt. Copy it again.") from None
 
     def parse(self, name: str) -> Element:
-        entry = self._zip.getinfo(name)
-        if entry.flag_bits & 1:
-            raise InputError(f"this {self._kind} file is encrypted. Save it without a password.")
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise zipfile.BadZipFile
-        with self._zip.open(entry) as stream:
-            xml = stream.read(entry.file_size)
-        root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, huge_tree=True))
-        if root.getroottree().docinfo.doctype:
+        parser = etree.XMLParser(resolve_entities=False, huge_tree=True)
+        root = etree.fromstring(self.read(name), parser)
+        declarations = root.getroottree().docinfo.internalDTD
+        if declarations is not None and declarations.entities():
             raise InputError(
-                f"this {self._kind} file declares XML entities, which can expand without limit. "
+                "it declares XML entities, which can expand without limit. "
                 "Open it and save it again."
             )
         return root
 
+    def stream(self, name: str, *tags: str) -> Iterator[Element]:
+        """Each element of these local names, which is emptied after its turn to save memory."""
+        wanted = [f"{{*}}{tag}" for tag in tags]
+        source = BytesIO(self.read(name))
+        for _, element in etree.iterparse(source, tag=wanted, resolve_entities=False):
+            yield element
+            element.clear()
+
 
 @contextmanager
-def opened(data: bytes, kind: str) -> Generator[Archive]:
+def opened(file: File, kind: str) -> Generator[Archive]:
+    if file.data.startswith(_COMPOUND_FILE):
+        raise InputError(
+            f"this {kind} file is encrypted, or in the old binary format. "
+            "Save it in the current format, without a password."
+        )
     try:
-        yield Archive(data, kind)
+        yield Archive(file)
     except InputError:
         raise
-    except (*_DAMAGE, RuntimeError, ValueError):
+    except (*_BAD_ZIP, *_BAD_CONTENT):
         raise InputError(
             f"this {kind} file is corrupt, encrypted or of another format. "
             "Open it and save it again, without a password."

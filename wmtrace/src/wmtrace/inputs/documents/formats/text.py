@@ -4,4 +4,6 @@ from wmtrace.inputs.documents.extract import Extract, File
 
 
 def read(file: File) -> Extract:
-    return Extract([("", file.text())])
+    found = Extract()
+    found.add("", file.text(), "")
+    return found

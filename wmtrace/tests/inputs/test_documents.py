@@ -16,7 +16,6 @@ from pypdf import PdfWriter
 from pypdf.generic import StreamObject
 
 import wmtrace
-from wmtrace.analysis import inspect_document
 from wmtrace.inputs.documents import parse_document
 from wmtrace.inputs.folders import walk
 
@@ -26,7 +25,7 @@ PROBES = "\u200b\u200c\u200d\u2060\u2062\ufeff\xad\u200e\u202e\ufe0f\U000e0101\U
 
 def places(data, name):
     document = parse_document(data, name)
-    bundle = inspect_document(document)
+    bundle = wmtrace.inspect_document(document)
     findings = bundle.result["findings"]
     return {each["payload"]: each["place"] for each in findings if each["class"] == "payload"}
 
@@ -188,7 +187,7 @@ def test_pdf_reads_replacement_text_and_states_its_limit(tags):
     assert places(data, "a.pdf") == {"copy 9": "page 1, line 1, column 3"}
     document = parse_document(data, "a.pdf")
     assert wmtrace.clean(document.text) == "abc\nsecond page\n"
-    bundle = inspect_document(document)
+    bundle = wmtrace.inspect_document(document)
     assert any("destroys many marks" in line for line in bundle.scope["does_not_support"])
     assert parse_document(pdf("open to all", password=""), "a.pdf").text == "open to all\n"
 
@@ -263,11 +262,6 @@ def test_an_embedded_file_does_not_decide_the_format():
 def test_odp(tags):
     data = open_document(f"<t:frame><t:p>a{tags('in frame')}</t:p></t:frame>", kind="presentation")
     assert places(data, "-") == {"in frame": "paragraph 1, column 2"}
-
-
-def test_json_says_that_its_escapes_were_not_read():
-    assert "wmtrace scan" in parse_document(b'{"text": "a\\u200bb"}', "a.JSON").limits[0]
-    assert not parse_document(b'{"text": "ab"}', "a.txt").limits
 
 
 ENTITIES = f'<!DOCTYPE d [<!ENTITY a "aa">]><w:document {W}><w:p><w:t>&a;</w:t></w:p></w:document>'

@@ -1,0 +1,1 @@
+"""HTML, and as much CSS as decides whether text is seen."""

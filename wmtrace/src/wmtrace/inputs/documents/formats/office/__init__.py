@@ -1,0 +1,1 @@
+"""Office Open XML: Word, PowerPoint and Excel, and what their packages share."""

@@ -1,0 +1,1 @@
+"""PDF, read by PDFium, with pypdf for the little that PDFium drops."""
