@@ -15,8 +15,11 @@ from typebench.contracts.record import Record
 from typebench.contracts.runconfig import Plan, ProjectSpec
 from typebench.contracts.taxonomy import (
     FailurePhase,
+    InstructionCounter,
     MemoryMethod,
+    Metric,
     ResultClass,
+    Route,
     Scenario,
     ThreadMode,
     Timer,
@@ -52,6 +55,11 @@ class ProjectInfo(Record):
     environment: str
     packages: list[str]
     notes: list[str] = Field(default_factory=list)
+    # Whether the environment was installed from what the project declares.
+    environment_is_declared: bool = False
+    # The project's own configuration of each checker, and whether those were followed.
+    configurations: dict[str, str] = Field(default_factory=dict)
+    as_configured: bool = False
 
 
 class Proof(Record):
@@ -64,6 +72,17 @@ class Proof(Record):
     problems: list[str]
     # What it found wrong with the project's environment, which is no fault of its own.
     broken_environment: str | None = None
+    # What would be problems, had the user's own configuration or arguments not asked for them.
+    skipped: list[str] = Field(default_factory=list)
+
+
+class Tuning(Record):
+    """The choice, before the timed rounds, between a checker's default and its workers."""
+
+    chosen: Literal["stock", "parallel"]
+    # The best time of each. None where it failed.
+    stock_s: PositiveFloat | None
+    parallel_s: PositiveFloat | None
 
 
 class Estimate(Record):
@@ -77,6 +96,9 @@ class Sample(Record):
     cpu_s: NonNegativeFloat | None
     result_class: ResultClass
     diagnostics: int | None
+    # In the daily loop, where `wall_s` is the time to the edited file's own diagnostic.
+    importer_s: PositiveFloat | None = None
+    definition_s: PositiveFloat | None = None
 
 
 class Timing(Record):
@@ -92,6 +114,25 @@ class Memory(Record):
     samples: list[int]
 
 
+class Instructions(Record):
+    counter: InstructionCounter
+    samples: list[PositiveInt]
+
+
+class Message(Record):
+    """One diagnostic, at the path that the user knows."""
+
+    path: str
+    line: int
+    rule: str
+    text: str
+
+
+class DiagnosticChange(Record):
+    appeared: list[Message]
+    vanished: list[Message]
+
+
 class RunResult(Record):
     """One checker on one project, in one thread mode and scenario."""
 
@@ -102,6 +143,8 @@ class RunResult(Record):
     label: str
     tool_packages: list[str] = Field(default_factory=list)
     command: list[str] = Field(default_factory=list)
+    config_files: dict[str, str] = Field(default_factory=dict)
+    variables: dict[str, str] = Field(default_factory=dict)
 
     project: str
     project_info: ProjectInfo | None = None
@@ -127,11 +170,14 @@ class RunResult(Record):
     diagnostics: int | None = None
     files: int | None = None
     proof: Proof | None = None
+    tuning: Tuning | None = None
     delivery: Literal["push", "pull"] | None = None
+    route: Route | None = None
 
     samples: list[Sample] = Field(default_factory=list)
     timing: Timing | None = None
     memory: Memory | None = None
+    instructions: Instructions | None = None
     rank: int | None = None
     ratio: Estimate | None = None
     ratio_to: str | None = None
@@ -192,7 +238,7 @@ class Finding(Record):
 
 
 class GateResult(Finding):
-    """The inherited fields are about time."""
+    """The inherited fields are about `metric`."""
 
     format: Literal["typebench-ab"] = "typebench-ab"
     schema_version: SchemaVersion = SCHEMA_VERSION
@@ -205,3 +251,8 @@ class GateResult(Finding):
     seed: int
     baseline: RunResult
     candidate: RunResult
+    metric: Metric = Metric.TIME
+    # For instructions: their relative standard deviation, and whether it was too high to go on.
+    noise: NonNegativeFloat | None = None
+    unstable: bool = False
+    diagnostics: DiagnosticChange | None = None

@@ -37,6 +37,7 @@ class Scenario(StrEnum):
     EDIT = "edit"
     LSP_START = "lsp-start"
     LSP_EDIT = "lsp-edit"
+    LOOP = "loop"
 
     @property
     def uses_cache(self) -> bool:
@@ -44,7 +45,25 @@ class Scenario(StrEnum):
 
     @property
     def uses_server(self) -> bool:
-        return self in (Scenario.LSP_START, Scenario.LSP_EDIT)
+        return self in (Scenario.LSP_START, Scenario.LSP_EDIT, Scenario.LOOP)
+
+
+class Route(StrEnum):
+    """A way to get a checker's answer after an edit."""
+
+    SERVER = "language server"
+    DAEMON = "daemon"
+    COMMAND = "command line"
+
+
+class Metric(StrEnum):
+    TIME = "time"
+    INSTRUCTIONS = "instructions"
+
+
+class InstructionCounter(StrEnum):
+    HARDWARE = "hardware"
+    CACHEGRIND = "cachegrind"
 
 
 class Timer(StrEnum):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from typebench.adapters.base import Adapter
 from typebench.contracts.errors import TypebenchError
-from typebench.contracts.models import Memory, ProjectInfo, RunResult, Sample, Timing
+from typebench.contracts.models import Memory, ProjectInfo, RunResult, Sample, Timing, Tuning
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.runconfig import Settings
 from typebench.contracts.scratch import scratch_folder
@@ -27,6 +27,8 @@ from typebench.engine.processes import busy_seconds, usable_cpus
 from typebench.engine.trials.base import Conditions, Observation, Trial
 from typebench.engine.trials.command import CommandTrial
 from typebench.engine.trials.editor import EditorTrial
+from typebench.engine.trials.tuning import race_settings
+from typebench.provision.checkers import label_for
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
 
@@ -57,7 +59,7 @@ def blank_result(
         tool=tool,
         tool_version=version,
         spec=spec,
-        label=f"{tool} {version}",
+        label=label_for(tool, version, spec),
         project=project,
         scenario=conditions.scenario,
         thread_mode=conditions.thread_mode,
@@ -95,7 +97,7 @@ class Contender:
     result: RunResult
 
     def probe(self) -> None:
-        seen = self._attempt(FailurePhase.PROBE, self.trial.probe)
+        seen = self.attempt(FailurePhase.PROBE, self.trial.probe)
         if seen is None:
             return
         result = self.result
@@ -111,11 +113,25 @@ class Contender:
             result.pinned_cpus = list(seen.pinned_cpus) if seen.pinned_cpus else None
             result.thread_cap = "hard" if seen.pinned_cpus else "soft"
 
+    def tune(self) -> None:
+        """Give the checker the better of its stock and parallel settings."""
+        if self.trial.offers_workers() and not self.result.complete:
+            self.adopt(race_settings(self.trial))
+
+    def adopt(self, tuning: Tuning | None) -> None:
+        """Use this choice. Workers could lose work, so with them the proof is run again."""
+        if tuning and self.trial.offers_workers():
+            self.result.tuning = tuning
+            self.trial.use_workers(tuning.chosen == "parallel")
+            self.result.command = _portable_command(self.trial)
+            if self.trial.config.workers:
+                self.probe()
+
     def warm_up(self, timer: Timer) -> None:
-        self._attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
+        self.attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
 
     def time(self, timer: Timer) -> None:
-        seen = self._attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
+        seen = self.attempt(FailurePhase.TIMING, partial(run_timing, self.trial, timer))
         if seen is None:
             return
         result = self.result
@@ -126,12 +142,15 @@ class Contender:
                 cpu_s=seen.cpu_s,
                 result_class=seen.result_class,
                 diagnostics=seen.diagnostics,
+                importer_s=seen.importer_s,
+                definition_s=seen.definition_s,
             )
         )
         result.result_class = seen.result_class
         result.real_exit_code = seen.exit_code
         result.diagnostics = seen.diagnostics
         result.delivery = seen.delivery
+        result.route = seen.route
         if result.pinned_cpus and not seen.pinned_cpus:
             result.pinned_cpus, result.thread_cap = None, "soft"
         elif result.pinned_cpus and seen.pinned_cpus:
@@ -139,7 +158,7 @@ class Contender:
             result.pinned_cpus = sorted({*result.pinned_cpus, *seen.pinned_cpus})
 
     def measure_memory(self) -> None:
-        seen = self._attempt(FailurePhase.MEMORY, self.trial.measure_memory)
+        seen = self.attempt(FailurePhase.MEMORY, self.trial.measure_memory)
         if seen and seen.peak:
             samples = [*(self.result.memory.samples if self.result.memory else ()), seen.peak.bytes]
             peak = int(statistics.median(samples))
@@ -151,7 +170,9 @@ class Contender:
             return
         wall_s = geometric_mean([sample.wall_s for sample in result.samples])
         cpu_s = [sample.cpu_s for sample in result.samples if sample.cpu_s is not None]
-        read_just_these_lines = result.scenario is Scenario.COLD and result.files == info.files
+        skipped = result.proof and result.proof.skipped
+        is_cold = result.scenario is Scenario.COLD
+        read_just_these_lines = is_cold and result.files == info.files and not skipped
         result.timing = Timing(
             timer=timer,
             wall_s=wall_s,
@@ -159,14 +180,15 @@ class Contender:
             lines_per_s=info.lines / wall_s.value if read_just_these_lines else None,
         )
 
-    def _attempt(self, phase: FailurePhase, run: Callable[[], Observation]) -> Observation | None:
+    def attempt(self, phase: FailurePhase, run: Callable[[], Observation]) -> Observation | None:
+        """What `run` saw, or None once its failure is recorded."""
         if self.result.complete:
             return None
         try:
             seen = run()
         except subprocess.CalledProcessError as error:
             seen = Observation(ResultClass.FAILED_CRASH, detail=str(error.stderr or error))
-        except (OSError, ValueError, SyntaxError) as error:
+        except (TypebenchError, OSError, ValueError, SyntaxError) as error:
             seen = Observation(
                 ResultClass.FAILED_ENV, detail=f"typebench could not run it: {error}"
             )
@@ -189,11 +211,26 @@ def contenders(entrants: Sequence[Entrant], conditions: Conditions) -> Generator
             result.project_info = project.info
             result.tool_packages = list(adapter.installation.packages)
             if adapter.offers(conditions.scenario):
-                result.command = [_portable(word, trial) for word in trial.command()]
+                trial.use_workers(_began_with_workers(result) and trial.offers_workers())
+                result.command = _portable_command(trial)
+                result.variables = adapter.variables(trial.config)
+                result.config_files = {
+                    name: _portable(text, trial)
+                    for name, text in adapter.config_files(trial.config).items()
+                }
             else:
                 result.offered, result.complete = False, True
             field.append(Contender(trial, result))
         yield field
+
+
+def _began_with_workers(result: RunResult) -> bool:
+    """For a resumed suite. Format version 1 gave workers to every checker that had them."""
+    return result.tuning.chosen == "parallel" if result.tuning else bool(result.samples)
+
+
+def _portable_command(trial: Trial) -> list[str]:
+    return [_portable(word, trial) for word in trial.command()]
 
 
 def _portable(word: str, trial: Trial) -> str:
@@ -264,6 +301,8 @@ def collect(
     try:
         each("proof of work", Contender.probe, [c for c in active if c.result.proof is None])
         _share_broken_environment(field)
+        untuned = [c for c in active if not (c.result.tuning or c.result.samples)]
+        each("stock or parallel setting", Contender.tune, untuned)
         for number in range(settings.warmup if rounds_done < settings.runs else 0):
             each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), active)
         with _recording_contention(active):

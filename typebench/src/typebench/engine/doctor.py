@@ -8,6 +8,7 @@ from typebench.contracts.taxonomy import MemoryMethod
 from typebench.engine.machine import describe_machine
 from typebench.engine.memory.peak import memory_method
 from typebench.engine.processes import usable_cpus
+from typebench.engine.trials.instructions import available_counter
 from typebench.engine.wrapper import run_command
 from typebench.provision.environments import cache_dir
 
@@ -29,6 +30,7 @@ def examine() -> list[Capability]:
     machine = describe_machine()
     trial = run_command([sys.executable, "-I", "-S", "-c", ""], 60, cpus=usable_cpus()[-1:])
     method = memory_method()
+    counter = available_counter()
     quiet = machine.load_average < machine.cores / 2
 
     def either(name: str, available: object, yes: str, no: str) -> Capability:
@@ -47,6 +49,7 @@ def examine() -> list[Capability]:
         either(
             "Cross-check", shutil.which("hyperfine"), "--timer hyperfine", "install hyperfine 1.14+"
         ),
+        either("Instruction counts", counter, f"{counter} counter", "install valgrind"),
         either("Git revisions", shutil.which("git"), "git is installed", "install git"),
         either(
             "Quiet machine",

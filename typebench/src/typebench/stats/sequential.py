@@ -40,20 +40,30 @@ def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
     return (ordered[fewest - 1], ordered[-fewest]) if fewest else None
 
 
+def verdict_for(
+    ratio: float,
+    interval: tuple[float, float],
+    margin: float,
+    names: tuple[Verdict, Verdict] = (Verdict.FASTER, Verdict.SLOWER),
+) -> Verdict:
+    """A difference must be certain (the interval) and worth acting on (the estimate)."""
+    low, high = interval
+    upper, lower = 1 + margin, 1 / (1 + margin)
+    if low > 1 and ratio > upper:
+        return names[1]
+    if high < 1 and ratio < lower:
+        return names[0]
+    return Verdict.SAME if lower <= low and high <= upper else Verdict.INCONCLUSIVE
+
+
 def decide(
     ratios: Sequence[float],
     margin: float,
     names: tuple[Verdict, Verdict] = (Verdict.FASTER, Verdict.SLOWER),
 ) -> Finding:
-    """A difference must be certain (the interval) and worth acting on (the estimate)."""
     interval = median_interval(ratios)
     ratio = statistics.median(ratios) if ratios else None
-    verdict, upper, lower = Verdict.INCONCLUSIVE, 1 + margin, 1 / (1 + margin)
+    verdict = Verdict.INCONCLUSIVE
     if interval and ratio:
-        if interval[0] > 1 and ratio > upper:
-            verdict = names[1]
-        elif interval[1] < 1 and ratio < lower:
-            verdict = names[0]
-        elif lower <= interval[0] and interval[1] <= upper:
-            verdict = Verdict.SAME
+        verdict = verdict_for(ratio, interval, margin, names)
     return Finding(verdict=verdict, ratio=ratio, interval=interval, pairs=len(ratios))

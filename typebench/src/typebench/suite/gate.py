@@ -4,16 +4,25 @@ import random
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from pydantic import Field
 
 from typebench.contracts.errors import TypebenchError
-from typebench.contracts.models import Finding, GateResult, RunResult
+from typebench.contracts.models import (
+    DiagnosticChange,
+    Finding,
+    GateResult,
+    Instructions,
+    RunResult,
+)
 from typebench.contracts.progress import SILENT, Progress
 from typebench.contracts.record import Record
 from typebench.contracts.runconfig import MAX_RUNS, ProjectSpec, Settings
 from typebench.contracts.taxonomy import (
     FailurePhase,
+    InstructionCounter,
+    Metric,
     ResultClass,
     Scenario,
     ThreadMode,
@@ -30,23 +39,32 @@ from typebench.engine.collector import (
     contenders,
     record_failure,
 )
+from typebench.engine.trials.command import CommandTrial
+from typebench.engine.trials.instructions import available_counter, count_instructions
 from typebench.provision.checkers import CheckerSpec, install, parse_spec
-from typebench.stats import sequential
+from typebench.stats import counts, sequential
+from typebench.suite.listing import list_messages, what_changed
 from typebench.suite.runner import describe_choice
 
 REVISION_PREFIX = "git:"
 MEMORY_SHARE_OF_BUDGET = 0.25
+DEFAULT_MARGINS = {Metric.TIME: 0.05, Metric.INSTRUCTIONS: 0.005}
+_LONGEST_DEFAULT_BUDGET_S = 1800.0
+_MEMORY_VERDICTS = (Verdict.SMALLER, Verdict.LARGER)
 _UNDECIDED = sequential.decide([], margin=0)
 
 
 class GateSettings(Record):
     # None means default_budget().
     budget: float | None = Field(default=None, gt=0)
-    margin: float = Field(default=0.05, gt=0, le=1)
+    metric: Metric = Metric.TIME
+    margin: float = Field(
+        default_factory=lambda fields: DEFAULT_MARGINS[fields["metric"]], gt=0, le=1
+    )
     memory: bool = True
     fail_inconclusive: bool = False
     scenario: Scenario = Scenario.COLD
-    # None means all cores.
+    # None means all cores for time, and one for instructions, since waiting threads spin.
     cores: int | None = Field(default=None, ge=1)
     timeout: float = Field(default=900, gt=0, le=7 * 24 * 3600)
     seed: int = Field(default_factory=lambda: random.randrange(2**31))
@@ -54,7 +72,7 @@ class GateSettings(Record):
 
 def default_budget(pair_s: float) -> float:
     """Room for 150 pairs, within 5 to 30 minutes. Most comparisons stop long before."""
-    return float(min(max(300, round(150 * pair_s)), 1800))
+    return float(min(max(300, round(150 * pair_s)), _LONGEST_DEFAULT_BUDGET_S))
 
 
 def _side(text: str, project: ProjectSpec, tool: str | None) -> tuple[CheckerSpec, ProjectSpec]:
@@ -68,8 +86,14 @@ def _side(text: str, project: ProjectSpec, tool: str | None) -> tuple[CheckerSpe
     return parse_spec(tool), project.model_copy(update={"commit": revision or None})
 
 
-def _ratios(baseline: list[float], candidate: list[float]) -> list[float]:
-    return [new / old for old, new in zip(baseline, candidate, strict=False)]
+def _decide_by_pairs(
+    baseline: list[float],
+    candidate: list[float],
+    margin: float,
+    names: tuple[Verdict, Verdict] = (Verdict.FASTER, Verdict.SLOWER),
+) -> Finding:
+    ratios = [new / old for old, new in zip(baseline, candidate, strict=False)]
+    return sequential.decide(ratios, margin, names)
 
 
 def _seconds(result: RunResult) -> list[float]:
@@ -78,6 +102,33 @@ def _seconds(result: RunResult) -> list[float]:
 
 def _bytes(result: RunResult) -> list[float]:
     return list(map(float, result.memory.samples)) if result.memory else []
+
+
+def _instructions(result: RunResult) -> list[float]:
+    return list(map(float, result.instructions.samples)) if result.instructions else []
+
+
+def _count(contender: Contender, counter: InstructionCounter) -> None:
+    trial, result = contender.trial, contender.result
+    assert isinstance(trial, CommandTrial)
+    seen = contender.attempt(FailurePhase.TIMING, partial(count_instructions, trial, counter))
+    if seen and seen.instructions:
+        result.instructions = result.instructions or Instructions(counter=counter, samples=[])
+        result.instructions.samples.append(seen.instructions)
+        result.result_class = seen.result_class
+        result.diagnostics = seen.diagnostics
+
+
+def _counter_for(settings: GateSettings) -> InstructionCounter | None:
+    if settings.metric is Metric.TIME:
+        return None
+    if settings.scenario.uses_server:
+        raise TypebenchError("Instructions are counted for the command line. Pick cold or edit.")
+    if counter := available_counter():
+        return counter
+    raise TypebenchError(
+        "This machine offers no hardware counter. Install valgrind, or use --metric time."
+    )
 
 
 class _Pairs:
@@ -105,8 +156,9 @@ class _Pairs:
         what: str,
         act: Callable[[Contender], None],
         values: Callable[[RunResult], list[float]],
-        decide: Callable[[list[float]], Finding],
+        decide: Callable[[list[float], list[float]], Finding],
         budget_s: float,
+        is_hopeless: Callable[[list[float], list[float]], bool] = lambda _old, _new: False,
     ) -> Finding:
         """The budget includes what earlier calls spent."""
         finding = _UNDECIDED
@@ -116,29 +168,66 @@ class _Pairs:
             spent = f"{self._spent_s:.0f} of at most {budget_s:g} s"
             self._progress.step(f"{what}: pair {finding.pairs + 1}, {spent}")
             self._spent_s += self.run(act)
-            finding = decide(_ratios(*(values(contender.result) for contender in self._field)))
+            baseline, candidate = (values(contender.result) for contender in self._field)
+            finding = decide(baseline, candidate)
+            if self.failed or is_hopeless(baseline, candidate):
+                break
         return finding
 
 
+class _Findings(NamedTuple):
+    budget_s: float
+    speed: Finding = _UNDECIDED
+    memory: Finding = _UNDECIDED
+    diagnostics: DiagnosticChange | None = None
+
+
 def _measure(
-    field: list[Contender], settings: GateSettings, progress: Progress
-) -> tuple[Finding, Finding, float]:
-    """The findings on time and memory, both undecided if a side fails, and the budget."""
+    field: list[Contender],
+    settings: GateSettings,
+    counter: InstructionCounter | None,
+    progress: Progress,
+) -> _Findings:
+    """Nothing is found if a side fails."""
     pairs = _Pairs(field, settings.seed, progress)
+    margin = settings.margin
     progress.step("proof of work")
     pairs.run(Contender.probe)
     pair_s = pairs.run(lambda contender: contender.warm_up(Timer.LAUNCHER))
-    budget = settings.budget or default_budget(pair_s)
-    decide = partial(sequential.decide, margin=settings.margin)
+    progress.step("diagnostics")
+    listings = [list_messages(contender) for contender in field if not pairs.failed]
+    budget = settings.budget or (_LONGEST_DEFAULT_BUDGET_S if counter else default_budget(pair_s))
     memory = pairs.until_clear(
         "memory",
         Contender.measure_memory,
         _bytes,
-        partial(decide, names=(Verdict.SMALLER, Verdict.LARGER)),
+        partial(_decide_by_pairs, margin=_memory_margin(settings), names=_MEMORY_VERDICTS),
         budget * MEMORY_SHARE_OF_BUDGET if settings.memory else 0,
     )
-    speed = pairs.until_clear("time", lambda c: c.time(Timer.LAUNCHER), _seconds, decide, budget)
-    return (_UNDECIDED, _UNDECIDED, budget) if pairs.failed else (speed, memory, budget)
+    if counter:
+        speed = pairs.until_clear(
+            "instructions",
+            partial(_count, counter=counter),
+            _instructions,
+            partial(counts.decide, margin=margin),
+            budget,
+            lambda old, new: len(new) >= counts.LOOKS[-1] or counts.is_unstable(old, new, margin),
+        )
+    else:
+        decide = partial(_decide_by_pairs, margin=margin)
+        speed = pairs.until_clear(
+            "time", lambda c: c.time(Timer.LAUNCHER), _seconds, decide, budget
+        )
+    if pairs.failed:
+        return _Findings(budget)
+    return _Findings(budget, speed, memory, what_changed(*listings))
+
+
+def _memory_margin(settings: GateSettings) -> float:
+    """Memory is as noisy under either metric, so a margin meant for instructions is too fine."""
+    if settings.metric is Metric.TIME:
+        return settings.margin
+    return max(settings.margin, DEFAULT_MARGINS[Metric.TIME])
 
 
 def ab(
@@ -152,14 +241,16 @@ def ab(
 ) -> GateResult:
     """Compare two checkers on one project or, with `tool`, two `git:` revisions of it.
 
-    The result's `passed` is false if the candidate is slower or larger, or if either side fails.
+    The result's `passed` is false if the candidate is slower or larger, if either side fails,
+    or if instructions are too unstable to judge by.
 
         ab(locate("."), "git:main", "git:", tool="ty", settings=GateSettings(budget=60))
     """
     settings = settings or GateSettings()
+    counter = _counter_for(settings)
     conditions = conditions_for(
         Settings(cores=settings.cores or 1, timeout=settings.timeout),
-        ThreadMode.PINNED if settings.cores else ThreadMode.ALL_CORES,
+        ThreadMode.PINNED if settings.cores or counter else ThreadMode.ALL_CORES,
         settings.scenario,
     )
     sides = [_side(text, project, tool) for text in (baseline, candidate)]
@@ -185,27 +276,36 @@ def ab(
             )
         entrants.append(Entrant(adapter, prepared[spec.commit], result))
 
-    speed, memory, budget = _UNDECIDED, _UNDECIDED, settings.budget or default_budget(0)
+    found = _Findings(settings.budget or default_budget(0))
     if len(entrants) == len(sides):
         with contenders(entrants, conditions) as field:
-            speed, memory, budget = _measure(field, settings, progress)
+            found = _measure(field, settings, counter, progress)
             for contender in field:
                 contender.summarise(Timer.LAUNCHER)
                 contender.result.complete = True
 
-    verdicts = {speed.verdict, memory.verdict} if settings.memory else {speed.verdict}
+    verdicts = {found.speed.verdict}
+    if settings.memory:
+        verdicts.add(found.memory.verdict)
+    old, new = map(_instructions, results)
+    was_counted = counter is not None and found.speed.interval is not None
+    unstable = was_counted and counts.is_unstable(old, new, settings.margin)
     failing = {Verdict.SLOWER, Verdict.LARGER}
     if settings.fail_inconclusive:
         failing.add(Verdict.INCONCLUSIVE)
     return GateResult(
-        **speed.model_dump(),
-        passed=not (verdicts & failing or any(result.failed for result in results)),
-        memory=memory,
+        **found.speed.model_dump(),
+        passed=not (verdicts & failing or unstable or any(result.failed for result in results)),
+        memory=found.memory,
         project=project,
         margin=settings.margin,
         confidence=sequential.CONFIDENCE,
-        budget_s=budget,
+        budget_s=found.budget_s,
         seed=settings.seed,
         baseline=results[0],
         candidate=results[1],
+        metric=settings.metric,
+        noise=counts.noise(old, new) if was_counted else None,
+        unstable=unstable,
+        diagnostics=found.diagnostics,
     )

@@ -1,5 +1,7 @@
 """The scenarios that run a checker's command line: cold, warm and edit."""
 
+import shlex
+from collections.abc import Callable
 from dataclasses import replace
 
 from typebench.adapters.base import Diagnostic
@@ -11,35 +13,65 @@ from typebench.engine.proof.planting import Plant, plant_everywhere
 from typebench.engine.trials.base import Observation, Trial, excerpt
 from typebench.engine.wrapper import Invocation, RawRun
 
+_MOST_FILES_TO_EXCLUDE = 5
+
 
 class CommandTrial(Trial):
     _staged = False
+    _files_proved = 0
     _plant: Plant | None = None
 
     def command(self) -> list[str]:
-        return self.adapter.command(self.config)
+        return [*self.adapter.command(self.config), *self.adapter.installation.arguments]
+
+    def offers_workers(self) -> bool:
+        is_open = self.config.cores > 1 and not self.config.configuration
+        return is_open and self.adapter.offers_workers()
+
+    def use_workers(self, workers: bool) -> None:
+        super().use_workers(workers)
+        # One setting's cache is of no use to the other.
+        self._staged = self._staged and not self.config.keep_cache
 
     def probe(self) -> Observation:
-        files, plants = plant_everywhere(self.project.files)
+        files, plants = plant_everywhere(self.files)
         self.stage(files)
         self._staged = False
         raw = self.invocation().run()
         seen = self._observe(raw)
-        if seen.result_class.failed or not self.adapter.reads_sources:
+        if not self.adapter.reads_sources or raw.timed_out:
             return seen
-        diagnostics = self._diagnostics(raw)
+        if seen.result_class.failed:
+            return self._failure_on_the_users_lines(seen)
+        diagnostics = self.diagnostics(raw)
         proof = judge(
             self.adapter, diagnostics, plants, self.project, files, expect_absent_module=True
         )
         if shortfall := self._file_shortfall(seen):
             proof.problems.insert(0, shortfall)
+        proof.problems = [self.cited(problem) for problem in proof.problems]
+        if self.may_skip_work and proof.reported:
+            proof.skipped = proof.problems
+            proof.problems = []
+        self._files_proved = seen.files or 0
         return replace(seen, proof=proof)
 
+    def _failure_on_the_users_lines(self, planted: Observation) -> Observation:
+        """Planting moves every line, so the checker is asked again without the plants."""
+        self.stage(self.files)
+        plain = self._observe(self.invocation().run())
+        if plain.result_class.failed:
+            return plain
+        return replace(planted, detail=f"Only on the copy with planted errors: {planted.detail}")
+
     def time(self, timer: Timer) -> Observation:
+        return self.run(run_under_hyperfine if timer is Timer.HYPERFINE else Invocation.run)
+
+    def run(self, instrument: Callable[[Invocation], RawRun]) -> Observation:
+        """One run of the scenario through `instrument`, with its answer verified."""
         if failure := self._prepare():
             return failure
-        run = run_under_hyperfine if timer is Timer.HYPERFINE else Invocation.run
-        return self._verify(run(self.invocation()))
+        return self._verify(instrument(self.invocation()))
 
     def measure_memory(self) -> Observation:
         if failure := self._prepare():
@@ -59,7 +91,7 @@ class CommandTrial(Trial):
     def _prepare(self) -> Observation | None:
         """Put the copy in the scenario's state. Returns the failure, if filling a cache fails."""
         if not self._staged:
-            self.stage(self.project.files)
+            self.stage(self.files)
             self._staged = True
             if self.conditions.scenario.uses_cache:
                 self._edit()
@@ -76,7 +108,7 @@ class CommandTrial(Trial):
         source, self._plant = self.next_edit()
         (self.config.root / self._plant.path).write_bytes(source)
 
-    def _diagnostics(self, raw: RawRun) -> list[Diagnostic]:
+    def diagnostics(self, raw: RawRun) -> list[Diagnostic]:
         return [
             replace(diagnostic, path=diagnostic.path.removeprefix(f"{self.config.root}/"))
             for diagnostic in self.adapter.diagnostics(raw.stdout)
@@ -92,9 +124,10 @@ class CommandTrial(Trial):
         seen = self._observe(raw)
         if seen.result_class.failed:
             return seen
-        if shortfall := self._file_shortfall(seen):
+        is_as_proved = self.may_skip_work and (seen.files or 0) >= self._files_proved
+        if not is_as_proved and (shortfall := self._file_shortfall(seen)):
             return seen.short_of_work(shortfall)
-        if self._plant and not any(map(self._plant.is_reported_by, self._diagnostics(raw))):
+        if self._plant and not any(map(self._plant.is_reported_by, self.diagnostics(raw))):
             return seen.short_of_work(f"missed the error planted in {self._plant.path}")
         return seen
 
@@ -116,5 +149,11 @@ class CommandTrial(Trial):
         if result_class is ResultClass.FAILED_TIMEOUT:
             return f"Still running after {self.conditions.timeout:g} s. Raise --timeout."
         ending = f"Killed by signal {raw.signal}" if raw.signal else f"Exit code {raw.exit_code}"
-        output = f"{raw.stderr}\n{raw.stdout}".replace(f"{self.config.root}/", "")
-        return f"{ending}. {excerpt(output)}".strip()
+        output = excerpt(self.cited(f"{raw.stderr}\n{raw.stdout}"))
+        paths = sorted({self.cited(diagnostic.path) for diagnostic in self.diagnostics(raw)})
+        advice = ""
+        # A checker that stops at a file reports on that file alone.
+        if 0 < len(paths) <= _MOST_FILES_TO_EXCLUDE:
+            options = shlex.join(word for path in paths for word in ("--exclude", path))
+            advice = f"To measure it without what it stopped at, pass {options}"
+        return f"{ending}. {output}\n{advice}".strip()
