@@ -22,7 +22,8 @@ def find_model_file(source: str, name: str) -> Path | None:
     if not local.is_absolute():
         return _from_hub(source, name)
     if local.is_file():
-        path = local if name == "tokenizer.json" else local.with_name(name)
+        is_whole = local.name not in ("vocab.json", "merges.txt")
+        path = local if is_whole and name == "tokenizer.json" else local.with_name(name)
     else:
         path = local / name
     return path if path.is_file() else None

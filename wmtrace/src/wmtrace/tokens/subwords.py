@@ -13,6 +13,7 @@ from wmtrace.core.errors import UntestableError
 from wmtrace.tokens.accelerator import Accelerator, load_accelerator
 from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import find_model_file
+from wmtrace.tokens.vocab_merges import load_vocab_merges
 
 _LEAD_IN_CHARACTERS = 64
 # Loading the accelerator takes 0.2 s, which a command that reads a few pages would not win back.
@@ -105,6 +106,8 @@ def _encodable(text: str) -> str:
 @lru_cache(maxsize=8)
 def load_tokenizer(source: str) -> SubwordTokenizer:
     path = find_model_file(source, "tokenizer.json")
+    if path is None and (tokenizer := load_vocab_merges(source)):
+        return SubwordTokenizer(tokenizer)
     if path is None:
         raise UntestableError(
             f"the tokenizer {source} could not be found or downloaded. Check its name, the "
