@@ -11,6 +11,7 @@ from .inputs.documents import parse_document as parse_document
 from .inputs.documents import read_document as read_document
 from .inputs.reading import read_text as read_text
 from .keyring import Keyring as Keyring
+from .keyring import import_key as import_key
 from .keyring import load_keyring as load_keyring
 from .keyring import new_key as new_key
 from .marking.llm.processor import WatermarkProcessor as WatermarkProcessor
@@ -23,6 +24,7 @@ from .rewriting.marking import parse_recipients as parse_recipients
 from .rewriting.marking import trace as trace
 from .scanning import scan as scan
 from .studies.calibration import calibrate as calibrate
+from .studies.diagnosis import check_sample as check_sample
 from .studies.robustness import robustness_curves as robustness_curves
 from .studies.stealing import estimate_green_set as estimate_green_set
 

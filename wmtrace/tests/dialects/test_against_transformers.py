@@ -2,10 +2,7 @@
 
 import random
 
-import numpy as np
 import pytest
-
-from wmtrace.prng.cpu import CpuDevice
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -15,6 +12,14 @@ DEVICES = [
     pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
 ]
 MODELS = ["distilbert/distilgpt2", "google-t5/t5-small", "FacebookAI/roberta-base"]
+
+
+def placed(device):
+    """The fields that say where the engine ran."""
+    if device == "cpu":
+        return {"device": "cpu"}
+    gpu = torch.cuda.get_device_properties(0)
+    return {"gpu": gpu.multi_processor_count * gpu.max_threads_per_multi_processor}
 
 
 def repetitive_tokens(draw, vocabulary, count):
@@ -44,7 +49,7 @@ def test_green_lists(seed, device, keyed, tmp_path):
         vocab_size=vocabulary, bos_token_id=ids[seed % 2], eos_token_id=0
     )
     config.save_pretrained(tmp_path)
-    table = {"dialect": "transformers-kgw", "device": device, "tokenizer": str(tmp_path)}
+    table = {"dialect": "transformers-kgw", **placed(device), "tokenizer": str(tmp_path)}
     assert keyed(ids, table | settings).result["engine"] == kgw_score(config, device, settings, ids)
 
 
@@ -68,7 +73,7 @@ def test_synthid(seed, device, keyed, tmp_path):
     kept = processor.compute_context_repetition_mask(batch)
     kept = kept * processor.compute_eos_token_mask(batch, end)[:, settings["ngram_len"] - 1 :]
     total = (processor.compute_g_values(batch) * kept[..., None]).sum()
-    table = {"dialect": "transformers-synthid", "device": device, "tokenizer": str(tmp_path)}
+    table = {"dialect": "transformers-synthid", **placed(device), "tokenizer": str(tmp_path)}
     expected = {"tokens_scored": kept.sum().item(), "total": total.item()}
     assert keyed(ids, table | settings).result["engine"] == expected
 
@@ -83,26 +88,3 @@ def test_tokenizer_and_vocabulary_default_to_the_models(model, prose, keyed):
     ).input_ids
     bundle = keyed(text, {"dialect": "transformers-kgw", "device": "cpu", "tokenizer": model})
     assert bundle.result["engine"] == kgw_score(config, "cpu", {"greenlist_ratio": 0.25}, ids)
-
-
-def test_the_torch_path_that_gpus_take_agrees_with_ours_on_a_cpu():
-    from wmtrace.prng.torch_device import TorchDevice
-
-    theirs, ours = TorchDevice("cpu"), CpuDevice()
-    draw = np.random.default_rng(0)
-    seeds = np.repeat(draw.integers(0, 2**64, 20, dtype=np.uint64), draw.integers(1, 9, 20))
-    tokens = draw.integers(0, 999, len(seeds))
-    assert (theirs.green(seeds, tokens, 999, 400) == ours.green(seeds, tokens, 999, 400)).all()
-    assert (theirs.permutation(-5, 999, 50) == ours.permutation(-5, 999, 50)).all()
-    assert (theirs.coin_flips(2**63, 999) == ours.coin_flips(2**63, 999)).all()
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU is present")
-@pytest.mark.parametrize(
-    "row", ["kgw-lefthash-default-0", "kgw-selfhash-0", "synthid-ngram5-0", "markllm-kgw-863-5"]
-)
-def test_a_cuda_key_abstains_without_a_gpu(row, vectors, keyed):
-    table = vectors[row]["key"] | {"device": "cuda:0", "tokenizer": None}
-    bundle = keyed(vectors[row]["token_ids"], table)
-    assert (bundle.verdict["grade"], bundle.verdict["decision"]) == ("E0", "abstain")
-    assert "cuda" in bundle.verdict["reason"]

@@ -1,3 +1,5 @@
+import hashlib
+import json
 import os
 import stat
 import traceback
@@ -8,11 +10,14 @@ import pytest
 
 import wmtrace
 from wmtrace.core.errors import KeyringError
+from wmtrace.core.secrecy import SecretMask
 from wmtrace.dialects import DIALECTS, key_class
+from wmtrace.keyring.identity import key_identity
 
 SECRET = "8675309123"
 VLLM = f'[keys.prod]\ndialect = "vllm-gumbel"\nkey = {SECRET}\n'
 KGW = f'[keys.prod]\ndialect = "transformers-kgw"\nhashing_key = {SECRET}\n'
+LM = '[keys.prod]\ndialect = "lm-watermarking"\ndevice = "cpu"\nseeding_scheme = '
 
 
 @pytest.fixture
@@ -26,6 +31,19 @@ def path(tmp_path):
         (KGW, ["prod", "device", "cuda"]),
         (KGW + f'device = "{SECRET}"', ["prod", "device", "cuda"]),
         (KGW + 'device = "cpu"\ngreenlist_ratio = 1.5', ["prod", "greenlist_ratio", "less than 1"]),
+        (KGW + f'gpu = "{SECRET}"', ["'gpu'", "A100", "multi_processor_count"]),
+        (KGW + "gpu = 0", ["'gpu'", "thread count"]),
+        (KGW + 'device = "cpu"\ngpu = "T4"', ["'gpu'", "cuda"]),
+        (KGW + 'device = "cpu"\nbias = 1\ngamma = 0.5', ["'gamma'", "unknown"]),
+        (VLLM + f'key_file = "{SECRET}"', ["'key_file'", "both"]),
+        (VLLM.replace("key =", "key_file ="), ["'key_file'", "no such file"]),
+        (LM + f'"ff-made_up_prf-4-True-{SECRET}"', ["'seeding_scheme'", "minhash_prf"]),
+        (LM + f'"ff-minhash_prf-4-True-{SECRET}x"', ["'seeding_scheme'", "ff-PRF"]),
+        (LM + f'"ff-minhash_prf-4-True-{SECRET}"\nhash_key = 5', ["different secrets"]),
+        (
+            LM.replace("lm-watermarking", "transformers-kgw") + '"simple_1"',
+            ["would suit the dialect lm-watermarking"],
+        ),
         (VLLM + f"context_widht = {SECRET}", ["prod", "context_widht", "'context_width'?"]),
         (VLLM.replace(SECRET, f'"{SECRET}x"'), ["prod", "'key'", "integer"]),
         (VLLM.replace(SECRET, f"{SECRET}.0"), ["prod", "'key'", "whole number"]),
@@ -73,6 +91,40 @@ def test_a_relative_tokenizer_starts_from_the_keyrings_folder(path):
     (path.parent / "model").mkdir()
     path.write_text(VLLM + 'tokenizer = "model"')
     assert wmtrace.load_keyring(path)["prod"].tokenizer == str(path.parent / "model")
+
+
+def test_a_key_file_starts_from_the_keyrings_folder_and_is_masked(path):
+    (path.parent / "secret").write_text(f"{SECRET}\r\n")
+    path.write_text(VLLM.replace(f"key = {SECRET}", 'key_file = "secret"'))
+    keyring = wmtrace.load_keyring(path)
+    assert keyring["prod"].key == int(SECRET)
+    assert SECRET not in keyring.mask.text(f"It is {SECRET}.")
+
+
+def test_the_secret_in_a_seeding_scheme_is_the_key_and_is_masked(path):
+    text = LM + f'"ff-anchored_minhash_prf-4-True-{SECRET}"'
+    path.write_text(text.replace("lm-watermarking", "lm-watermarking-selfhash"))
+    keyring = wmtrace.load_keyring(path)
+    assert (keyring["prod"].hash_key, keyring["prod"].published) == (int(SECRET), False)
+    assert SECRET not in keyring.mask.text(f"It is {SECRET}.")
+    assert SECRET not in SecretMask().text(f"My keyring:\n{text}")
+
+
+def test_a_new_key_keeps_a_secret_given_in_any_form(path):
+    scheme = f"ff-minhash_prf-4-False-{SECRET}"
+    settings = {"tokenizer": "some/model", "gpu": "tesla t4", "seeding_scheme": scheme}
+    wmtrace.new_key(path, "prod", "lm-watermarking", settings)
+    key = wmtrace.load_keyring(path)["prod"]
+    assert (key.hash_key, key.device, key.gpu) == (int(SECRET), "cuda", "T4")
+
+
+def test_version_1_keys_keep_the_identity_that_stored_scans_hold():
+    """The digest is of release 0.2.0's `model_dump` of each key."""
+    keyring = wmtrace.load_keyring(Path(__file__).parents[1] / "data" / "keyring-v1.toml")
+    dumped = json.dumps([key_identity(key) for key in keyring.values()]).encode()
+    assert hashlib.sha256(dumped).hexdigest().startswith("139f266461178d122b987992dfbb86b3")
+    on_cuda = keyring["markllm-kgw"].replace(device="cuda")
+    assert key_identity(on_cuda) != key_identity(on_cuda.replace(gpu="T4"))
 
 
 def test_version_1_opens_whole():

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -59,6 +60,10 @@ def sample(processor, steps=120, rows=3):
         small("transformers-kgw", seeding_scheme="selfhash", context_width=3),
         small("markllm-kgw", window_scheme="self", f_scheme="min", prefix_length=2),
         small("sglang-gumbel", key_b="beef"),
+        small("textseal-gumbel", watermark_type="textseal", ngram=2),
+        small("markllm-synthid", watermark_mode="distortionary", num_leaves=3),
+        small("lm-watermarking", seeding_scheme="simple_1", select_green_tokens=False),
+        *(small(name, device="cuda") for name in ENGINES if "gpu" in key_class(name).model_fields),
     ],
     ids=lambda table: table["dialect"],
 )
@@ -97,7 +102,8 @@ def test_synthid_changes_probabilities_as_transformers_does():
 
 
 @pytest.mark.parametrize(
-    "dialect", ["vllm-gumbel", "vllm-dual-key", "sglang-gumbel", "deepmind-synthid"]
+    "dialect",
+    ["vllm-gumbel", "vllm-dual-key", "sglang-gumbel", "deepmind-synthid", "tensorrt-llm-gumbel"],
 )
 def test_distortion_free_dialects_keep_the_distribution_on_average(dialect):
     logits = torch.tensor([1.0, 0.0, -1.0, 0.5]).repeat(1500, 1)
@@ -106,6 +112,43 @@ def test_distortion_free_dialects_keep_the_distribution_on_average(dialect):
     expected = special.softmax([1.0, 0.0, -1.0, 0.5]) * 1500
     assert stats.chisquare(marked.sum(0).numpy(), expected, sum_check=False).pvalue > 0.001
     assert marked.max(-1).values.mean() > 0.8
+
+
+def test_dipmark_keeps_the_distribution_on_average():
+    logits = torch.tensor([1.0, 0.0, -1.0, 0.5]).repeat(1500, 1)
+    ids = torch.randint(500, (1500, 5), generator=torch.Generator().manual_seed(0))
+    marked = wmtrace.WatermarkProcessor(key_of(small("markllm-dipmark")))(ids, logits).softmax(-1)
+    assert marked.mean(0).tolist() == pytest.approx(logits[0].softmax(-1).tolist(), abs=0.03)
+    assert (marked == 0).any(-1).float().mean() > 0.5
+
+
+def test_sweet_leaves_a_predictable_step_alone():
+    processor = wmtrace.WatermarkProcessor(key_of(small("markllm-sweet")))
+    logits = torch.zeros(2, 500)
+    logits[0, 7] = 20
+    changed = (processor(torch.tensor([[3], [3]]), logits) != logits).any(-1)
+    assert changed.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("multiprocessors", "is_known"), [(40, True), (14, False)])
+def test_a_key_that_names_no_gpu_marks_as_this_one(multiprocessors, is_known, monkeypatch):
+    gpu = SimpleNamespace(
+        multi_processor_count=multiprocessors, max_threads_per_multi_processor=1024
+    )
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda index: gpu)
+    table = small("markllm-kgw", device="cuda", vocab_size=50000)
+    if not is_known:
+        with pytest.raises(wmtrace.WMTraceError, match="gpu = 14336"):
+            wmtrace.WatermarkProcessor(key_of(table))
+        return
+    ours, t4, a100 = (
+        wmtrace.WatermarkProcessor(key_of(table | gpu))(torch.tensor([[9]]), torch.zeros(1, 50000))
+        for gpu in ({}, {"gpu": "T4"}, {"gpu": "A100"})
+    )
+    assert torch.equal(ours, t4)
+    assert not torch.equal(ours, a100)
 
 
 def test_a_repeated_or_missing_context_is_left_to_chance():

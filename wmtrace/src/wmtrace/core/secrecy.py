@@ -9,7 +9,7 @@ from wmtrace.core.evidence import EvidenceBundle
 Secret = int | str | tuple[int, ...]
 
 MAX_KEYRING_BYTES = 16 * 2**20
-SECRET_FIELDS = ("key", "key_b", "keys", "hash_key", "hashing_key")
+SECRET_FIELDS = ("key", "key_b", "keys", "hash_key", "hashing_key", "secret_key", "secret_key_b")
 
 _MASK = "█"
 # A shorter secret occurs in texts by chance, and masking it there would give it away.
@@ -22,6 +22,8 @@ _KEYRING_OPENING = re.compile(r"""(?:\s*+#[^\r\n]*+)*+\s*+(?:version\s*=|\[?\s*[
 _KEY_TABLE = re.compile(r"""keys["']?\s*+[.\]=]""")
 _DIALECT_FIELD = re.compile(r"""dialect["']?\s*+=""")
 _SECRET_FIELD = re.compile(rf"{_ASSIGNMENT}(?P<secret>\[[^\[\]]*+\]|[^\r\n]++)")
+# lm-watermarking's seeding_scheme ends with the secret.
+_SCHEME_SECRET = re.compile(r"ff-\w++-\d++-\w++-(?P<secret>\d++)")
 
 
 def is_keyring(text: str) -> bool:
@@ -46,6 +48,7 @@ class SecretMask:
         """The result has the same length, so offsets into `text` still hold."""
         if _holds_key_table(text):
             text = _SECRET_FIELD.sub(_black_out, text)
+            text = _SCHEME_SECRET.sub(_black_out, text)
         for pattern in self._patterns:
             text = pattern.sub(_black_out, text)
         return text

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
 from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
+from wmtrace.detectors.gpu_guesses import examine_guesses
 from wmtrace.detectors.scope import keyed_scope
 from wmtrace.detectors.scoring import Scored, score_tokens
 from wmtrace.detectors.search.passages import find_passages
@@ -59,6 +60,11 @@ def examine_key(
     key = threshold.key
     try:
         views = read(key)
+        if key.gpu_guesses:
+            unscored = [view._replace(scored=None) for view in views]
+            return examine_guesses(
+                threshold, lambda guess: examine_key(key_id, guess, lambda _: unscored)
+            )
         first, *others = (_examine(view, threshold) for view in views)
     except UntestableError as obstacle:
         nothing = _Examination(Test(), Test(), 1, _details("as given", 0, 0))

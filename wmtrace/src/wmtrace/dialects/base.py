@@ -1,9 +1,10 @@
 """The interface behind which every statistical dialect sits."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from random import Random
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,13 @@ class KeySpec(BaseModel):
 
     dialect: ClassVar[str]
     reads_token_ids: ClassVar[bool] = False
+    ignored_fields: ClassVar[frozenset[str]] = frozenset()
+    """Accepted so that the engine's configuration can be pasted whole. They change no score."""
+
+    @classmethod
+    def spell_out(cls, fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        """The fields that pasted settings stand for. Relative paths start from `folder`."""
+        return {name: value for name, value in fields.items() if name not in cls.ignored_fields}
 
     @classmethod
     @abstractmethod
@@ -59,12 +67,33 @@ class KeySpec(BaseModel):
     def published(self) -> bool:
         """Whether the secret is an engine's default or a documented example."""
 
+    def given_fields(self) -> dict[str, Any]:
+        """The fields that were set, secrets included."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+    def replace(self, **fields: Any) -> Self:
+        """A key with other fields. Unlike `model_copy`, it keeps no table that this one built."""
+        return self.model_validate(self.given_fields() | fields)
+
+    @classmethod
+    def secret_field(cls) -> str:
+        """The name of the first secret."""
+        return next(name for name in cls.model_fields if name in SECRET_FIELDS)
+
     def secret_values(self) -> list[Secret]:
         values = (getattr(self, name, None) for name in SECRET_FIELDS)
         return [value for value in values if value is not None]
 
     def __repr_args__(self) -> tuple[()]:
         return ()  # Keeps secrets out of logs and tracebacks.
+
+
+class GpuGuess(NamedTuple):
+    models: tuple[str, ...]
+    """The known models that draw alike under this key."""
+    key: "Key"
+    approximate_key: "Key"
+    """Several times as fast, and wrong for a rare token. It only chooses among guesses."""
 
 
 class Key(KeySpec):
@@ -108,6 +137,11 @@ class Key(KeySpec):
     def guessed_setting(self) -> str | None:
         """A guessed setting that would make "no evidence" unreliable, with the remedy."""
         return None
+
+    @property
+    def gpu_guesses(self) -> tuple[GpuGuess, ...]:
+        """The keys to test in place of this one, if the GPU matters and is not named."""
+        return ()
 
     @property
     def engine_rule(self) -> EngineRule | None:

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wmtrace.core.arrays import Ints, Unsigned
+from wmtrace.dialects.families.devices import AnyDeviceKey
 from wmtrace.dialects.families.synthid import SynthIdKey
-from wmtrace.dialects.families.vocabulary import DeviceName
 
 
-class DeepMindSynthId(SynthIdKey):
+class DeepMindSynthId(SynthIdKey, AnyDeviceKey):
     dialect: ClassVar[str] = "deepmind-synthid"
-
-    # Accepted so that the engine's configuration can be pasted whole. It has no effect.
-    device: DeviceName | None = None
 
     @cached_property
     def first_hash(self) -> int:

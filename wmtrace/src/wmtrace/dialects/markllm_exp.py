@@ -6,23 +6,21 @@ import numpy as np
 
 from wmtrace.core.arrays import MASK32, Floats, Ints, Unsigned
 from wmtrace.dialects.base import Width
+from wmtrace.dialects.families.devices import AnyDeviceKey
 from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
 from wmtrace.dialects.families.gumbel import GumbelKey
-from wmtrace.dialects.families.markllm import MarkLlmKey
-from wmtrace.dialects.families.vocabulary import DeviceName
+from wmtrace.dialects.families.hash_key import HashKey
 from wmtrace.stats.nulls import Exponentials
 
 
-class MarkLlmExp(MarkLlmKey, GumbelKey):
+class MarkLlmExp(HashKey, GumbelKey, AnyDeviceKey):
     dialect: ClassVar[str] = "markllm-exp"
 
     prefix_length: Width = 4
-    # Accepted so that the engine's configuration can be pasted whole. No verdict uses them:
-    # this engine draws on the CPU wherever the model runs.
+    # Accepted so that the engine's configuration can be pasted whole. No verdict uses them.
     algorithm_name: Literal["EXP"] = "EXP"
     threshold: float = 1e-4
     sequence_length: int = 200
-    device: DeviceName | None = None
 
     @property
     def context_length(self) -> int:
@@ -37,7 +35,7 @@ class MarkLlmExp(MarkLlmKey, GumbelKey):
         return gamma_p_below(self.threshold)
 
     def seeds(self, windows: Ints) -> Unsigned:
-        return self.context_product(windows).view(np.uint64) * (self.hash_key & MASK32) & MASK32
+        return self.product_seeds(windows) & MASK32  # It draws on the CPU wherever the model runs.
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
         from wmtrace.prng.mt19937 import words_at

@@ -6,18 +6,15 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import Ints, Unsigned
-from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Share, Width
+from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
 from wmtrace.dialects.families.green_list import PermutedGreenListKey
-from wmtrace.dialects.families.markllm import MarkLlmKey
-from wmtrace.prng.devices import open_device
+from wmtrace.dialects.families.hash_key import GammaDeltaKey
 
 
-class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
+class MarkLlmKgw(GammaDeltaKey, PermutedGreenListKey):
     dialect: ClassVar[str] = "markllm-kgw"
 
-    gamma: Share = 0.5
-    delta: Bias = 2.0
     prefix_length: Width = 1
     f_scheme: Literal["time", "additive", "skip", "min"] = "time"
     window_scheme: Literal["left", "self"] = "left"
@@ -30,20 +27,12 @@ class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
         return self.prefix_length
 
     @property
-    def green_share(self) -> float:
-        return self.gamma
-
-    @property
     def key_inflation(self) -> float:
         return ONE_TOKEN_INFLATION if self.f_scheme in ("skip", "min") else super().key_inflation
 
     @property
     def engine_rule(self) -> EngineRule:
         return z_above(self.z_threshold, self.gamma)
-
-    @property
-    def green_bias(self) -> float:
-        return self.delta
 
     @property
     def seed_includes_token(self) -> bool:
@@ -69,4 +58,4 @@ class MarkLlmKgw(MarkLlmKey, PermutedGreenListKey):
 
     @cached_property
     def _permutation(self) -> Ints:
-        return open_device(self.device).permutation(self.hash_key, self.vocabulary, self.vocabulary)
+        return self.generator.permutation(self.hash_key, self.vocabulary, self.vocabulary)

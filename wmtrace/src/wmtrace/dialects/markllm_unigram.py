@@ -7,38 +7,25 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
-from wmtrace.dialects.base import Bias, Share
+from wmtrace.dialects.families.devices import AnyDeviceKey
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
-from wmtrace.dialects.families.green_list import GreenListKey
-from wmtrace.dialects.families.markllm import MarkLlmKey
-from wmtrace.dialects.families.vocabulary import DeviceName
+from wmtrace.dialects.families.hash_key import GammaDeltaKey
 
 
-class MarkLlmUnigram(MarkLlmKey, GreenListKey):
+class MarkLlmUnigram(GammaDeltaKey, AnyDeviceKey):
     dialect: ClassVar[str] = "markllm-unigram"
 
-    gamma: Share = 0.5
-    delta: Bias = 2.0
     # Accepted so that the engine's configuration can be pasted whole. No verdict uses them.
     algorithm_name: Literal["Unigram"] = "Unigram"
     z_threshold: float = 4.0
-    device: DeviceName | None = None
 
     @property
     def context_length(self) -> int:
         return 0
 
     @property
-    def green_share(self) -> float:
-        return self.gamma
-
-    @property
     def engine_rule(self) -> EngineRule:
         return z_above(self.z_threshold, self.gamma)
-
-    @property
-    def green_bias(self) -> float:
-        return self.delta
 
     def seeds(self, windows: Ints) -> Unsigned:
         return np.zeros(len(windows), dtype=np.uint64)

@@ -14,6 +14,9 @@ from wmtrace.prng.hashes import murmur3
 from wmtrace.stats.nulls import Exponentials
 from wmtrace.stats.repeats import find_repeats, fingerprint_rows
 
+SERVER_POLICY = frozenset(("enabled", "default_enabled", "enforce_all"))
+"""The fields that say which requests are marked."""
+
 _ENGINE_CONTEXT_LIMIT = 4096
 
 
@@ -28,6 +31,7 @@ HexKey = Annotated[str, BeforeValidator(_hex_digits)]
 
 class SglangGumbel(GumbelKey):
     dialect: ClassVar[str] = "sglang-gumbel"
+    ignored_fields: ClassVar[frozenset[str]] = SERVER_POLICY | {"max_probability"}
 
     key: HexKey
     context_width: Width = Field(

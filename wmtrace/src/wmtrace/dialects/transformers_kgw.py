@@ -4,18 +4,25 @@ from functools import cached_property
 from random import Random
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
-from wmtrace.core.arrays import MASK32, MASK64, Bools, Ints, Unsigned
+from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Seed, Share, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
 from wmtrace.dialects.families.green_list import PermutedGreenListKey
-from wmtrace.dialects.families.selfhash import selfhash_inflation, selfhash_seeds, token_hashes
-from wmtrace.dialects.families.vocabulary import MILLIONTH_PRIME, random_multiplier
-from wmtrace.tokens.model_files import model_facts
+from wmtrace.dialects.families.lefthash import lefthash_seeds
+from wmtrace.dialects.families.selfhash import (
+    TABLE_SIZE,
+    selfhash_inflation,
+    selfhash_seeds,
+    token_hashes,
+)
+from wmtrace.dialects.families.vocabulary import (
+    MILLIONTH_PRIME,
+    ModelVocabularyKey,
+    random_multiplier,
+)
 
 
-class TransformersKgw(PermutedGreenListKey):
+class TransformersKgw(PermutedGreenListKey, ModelVocabularyKey):
     dialect: ClassVar[str] = "transformers-kgw"
 
     hashing_key: Seed = MILLIONTH_PRIME
@@ -60,36 +67,18 @@ class TransformersKgw(PermutedGreenListKey):
     def seed_includes_token(self) -> bool:
         return self.seeding_scheme == "selfhash"
 
-    def default_vocabulary(self) -> int:
-        return model_facts(self.tokenizer).vocab_size or super().default_vocabulary()
-
     @property
-    def guessed_setting(self) -> str | None:
-        if self.vocab_size or model_facts(self.tokenizer).vocab_size:
-            return None
-        return (
-            "the model's config.json was not found, and its vocabulary may be larger than the "
-            "tokenizer's. Set vocab_size to the value in that file."
-        )
+    def largest_draw(self) -> int:
+        return max(self.vocabulary, TABLE_SIZE) if self.seed_includes_token else self.vocabulary
 
     def seeds(self, windows: Ints) -> Unsigned:
         if self.seed_includes_token:
             return self.effective(selfhash_seeds(windows, self._hashes, self.hashing_key))
-        return self.effective(_product_mod_mersenne(self.hashing_key, windows[:, -2]))
+        return self.effective(lefthash_seeds(self.hashing_key, windows[:, -2]))
 
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
         return self.all_but_leading_bos(tokens, windows)
 
     @cached_property
     def _hashes(self) -> Ints:
-        return token_hashes(self.device, self.hashing_key, self.vocabulary)
-
-
-def _product_mod_mersenne(key: int, tokens: Ints) -> Unsigned:
-    """key * token mod 2**64 - 1, where a carry out of bit 63 re-enters at bit 0."""
-    key %= MASK64
-    low = tokens.view(np.uint64) * (key & MASK32)
-    high = tokens.view(np.uint64) * (key >> 32)
-    total = low + ((high << 32) | (high >> 32))
-    total += total < low
-    return total + (total == MASK64)
+        return token_hashes(self.generator, self.hashing_key, self.vocabulary)

@@ -10,17 +10,15 @@ from pydantic import Field
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
 from wmtrace.dialects.base import Integer, Seed
+from wmtrace.dialects.families.devices import TorchKey
 from wmtrace.dialects.families.synthid import SynthIdKey
-from wmtrace.dialects.families.vocabulary import DeviceName
-from wmtrace.prng.devices import open_device
 
 _DEFAULT_TABLE_SIZE = 2**16
 
 
-class TransformersSynthId(SynthIdKey):
+class TransformersSynthId(SynthIdKey, TorchKey):
     dialect: ClassVar[str] = "transformers-synthid"
 
-    device: DeviceName
     sampling_table_seed: Seed = 0
     sampling_table_size: Annotated[Integer, Field(ge=2, le=2**24)] = _DEFAULT_TABLE_SIZE
     debug_mode: bool = False
@@ -28,6 +26,10 @@ class TransformersSynthId(SynthIdKey):
     @property
     def first_hash(self) -> int:
         return 1
+
+    @property
+    def largest_draw(self) -> int:
+        return self.sampling_table_size
 
     @property
     def rate(self) -> float:
@@ -50,5 +52,4 @@ class TransformersSynthId(SynthIdKey):
 
     @cached_property
     def _table(self) -> Bools:
-        device = open_device(self.device)
-        return device.coin_flips(self.sampling_table_seed, self.sampling_table_size)
+        return self.generator.coin_flips(self.sampling_table_seed, self.sampling_table_size)

@@ -1,5 +1,8 @@
 """vLLM's Gumbel watermark: uniforms from Philox, the same on every device."""
 
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -7,9 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from wmtrace.core.arrays import MASK32, Bools, Floats, Ints, Unsigned
+from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.dialects.base import Integer, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
 from wmtrace.dialects.families.gumbel import GumbelKey
+from wmtrace.inputs.reading import read_text
 from wmtrace.prng.hashes import philox
 from wmtrace.stats.nulls import Exponentials
 from wmtrace.stats.repeats import find_repeats, fingerprint_rows
@@ -24,9 +29,18 @@ class VllmKey(GumbelKey):
     # Accepted so that the engine's configuration can be pasted whole. They have no effect.
     prf: Literal["philox"] = "philox"
     deduplicate_contexts: Literal["none", "single_turn", "all"] = "single_turn"
-    deduplicate_contexts_max_history: int = 8192
+    deduplicate_contexts_max_history: int | None = 8192
     allow_target_only_watermarking: bool = False
     enforce: bool = False
+
+    @classmethod
+    def spell_out(cls, fields: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+        fields = super().spell_out(fields, folder)
+        if (key_file := fields.pop("key_file", None)) is not None:
+            if fields.get("key") is not None:
+                raise KeyringError("fields 'key' and 'key_file' are both set. Keep one.")
+            fields["key"] = _read_key(folder / os.path.expanduser(str(key_file)))
+        return fields
 
     @classmethod
     def fresh_secret(cls, random: Random) -> dict[str, Any]:
@@ -57,6 +71,7 @@ class VllmKey(GumbelKey):
 
 class VllmGumbel(VllmKey):
     dialect: ClassVar[str] = "vllm-gumbel"
+    ignored_fields: ClassVar[frozenset[str]] = frozenset(("alpha",))
 
     algorithm: Literal["gumbel"] = "gumbel"
 
@@ -66,6 +81,16 @@ class VllmGumbel(VllmKey):
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
         return gumbel_scores(self.key, windows)
+
+
+def _read_key(path: Path) -> str:
+    try:
+        digits = read_text(path, max_bytes=2**20).strip()
+    except InputError as error:
+        raise KeyringError(f"field 'key_file' cannot be read: {error}") from None
+    if not digits.isdecimal():
+        raise KeyringError("field 'key_file' must name a file that holds one decimal integer.")
+    return digits
 
 
 def gumbel_scores(key: int, windows: Ints) -> Floats:

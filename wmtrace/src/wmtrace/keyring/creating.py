@@ -1,4 +1,4 @@
-"""Adding a random key to a keyring, leaving everything else in the file as it was."""
+"""Adding a key to a keyring, leaving everything else in the file as it was."""
 
 import os
 import tomllib
@@ -12,12 +12,14 @@ import tomli_w
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.core.files import write_atomically
 from wmtrace.core.secrecy import MAX_KEYRING_BYTES
+from wmtrace.dialects.base import KeySpec
 from wmtrace.inputs.reading import read_text
 from wmtrace.keyring.loading import (
     FORMAT_VERSION,
     Keyring,
     dialect_class,
     parse_tables,
+    spell_out,
 )
 
 _HEADER = f"# A WMTrace keyring. Whoever reads it can forge its marks.\nversion = {FORMAT_VERSION}"
@@ -37,25 +39,25 @@ def new_key(
     >>> wmtrace.load_keyring("keys.toml")["mine"].gamma
     0.5
     """
+    kind = dialect_class(key_id, dialect)
+    given = spell_out(key_id, kind, settings or {}, Path())
+    add_key(path, key_id, kind, kind.fresh_secret(SystemRandom()) | given)
+
+
+def add_key(
+    path: str | os.PathLike[str], key_id: str, kind: type[KeySpec], fields: Mapping[str, Any]
+) -> KeySpec:
+    """Paths in `fields` start from the working folder. What is stored is spelled out."""
     from filelock import FileLock
 
     path = Path(path)
-    kind = dialect_class(key_id, dialect)
-    table = {"dialect": kind.dialect, **(settings or {})}
-    table |= {
-        name: value
-        for name, value in kind.fresh_secret(SystemRandom()).items()
-        if name not in table
-    }
-    if kind.reads_token_ids and "tokenizer" not in table:
+    if kind.reads_token_ids and not fields.get("tokenizer"):
         raise KeyringError(
             f"key {key_id!r}: field 'tokenizer' is missing. Give the model's hub name, its "
-            "folder or its tokenizer.json."
+            "folder or its tokenizer.json, as --tokenizer."
         )
-    if os.path.exists(tokenizer := str(table.get("tokenizer", ""))):
-        # The caller's path starts from the working folder, and a keyring's from its own.
-        table["tokenizer"] = os.path.abspath(tokenizer)
-    Keyring({key_id: table}, path.parent)
+    key = Keyring({key_id: {**fields, "dialect": kind.dialect}})[key_id]
+    table = {"dialect": kind.dialect, **key.given_fields()}
     try:
         target = path.resolve()
         # Two writers that both read the old file would each drop the other's key.
@@ -68,6 +70,7 @@ def new_key(
             f"keyring {path}: it cannot be written ({error.strerror or 'locked'}) and is "
             "unchanged. Check the folder's permissions and free space."
         ) from None
+    return key
 
 
 def trial_table(dialect: str, tokenizer: str, seed: int) -> dict[str, Any]:

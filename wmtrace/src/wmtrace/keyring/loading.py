@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache, cached_property
 from pathlib import Path
@@ -22,8 +23,8 @@ from wmtrace.inputs.reading import read_text
 FORMAT_VERSION = 1
 
 _DEVICE_REMEDY = (
-    'Add device = "cpu" or "cuda": where the text was generated. Their random numbers differ, '
-    "so a guess would miss the mark."
+    'Set device, or --device, to "cpu" or "cuda": where the text was generated. Their random '
+    "numbers differ, so a guess would miss the mark."
 )
 
 
@@ -158,11 +159,34 @@ def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> KeySpec:
     if isinstance(source := fields.get("tokenizer"), str) and source:
         fields["tokenizer"] = _locate(source, folder)
     try:
-        return kind.model_validate(fields)
+        return kind.model_validate(spell_out(key_id, kind, fields, folder))
     except ValidationError as error:
         # One for each field: a bad item of a list also makes the list too short.
-        problems = {each["loc"][0]: _explain(kind, each) for each in reversed(error.errors())}
-    raise KeyringError(f"key {key_id!r}: {' '.join(reversed(problems.values()))}")
+        errors = [each for each in error.errors() if each["type"] != "default_factory_not_called"]
+    problems = {each["loc"][0]: _explain(kind, each) for each in reversed(errors)}
+    message = " ".join(reversed(problems.values()))
+    raise KeyringError(f"key {key_id!r}: {message}{_fitting_dialect(fields, folder)}")
+
+
+def spell_out(
+    key_id: str, kind: type[KeySpec], fields: Mapping[str, Any], folder: Path
+) -> dict[str, Any]:
+    try:
+        return kind.spell_out(fields, folder)
+    except KeyringError as error:
+        raise KeyringError(f"key {key_id!r}: {error}") from None
+
+
+def _fitting_dialect(fields: Mapping[str, Any], folder: Path) -> str:
+    """A hint, for settings that were pasted under the wrong dialect."""
+    fitting: list[str] = []
+    for kind in map(key_class, DIALECTS):
+        with suppress(KeyringError, ValidationError):
+            kind.model_validate(kind.spell_out(fields, folder))
+            fitting.append(kind.dialect)
+    if not fitting or len(fitting) > 2:
+        return ""
+    return f" These fields would suit the dialect {' or '.join(fitting)}."
 
 
 def _locate(source: str, folder: Path) -> str:

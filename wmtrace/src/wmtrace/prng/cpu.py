@@ -23,6 +23,8 @@ class CpuDevice:
         mt19937.exchange(entries, np.zeros(size, dtype=np.uint32))
         return entries.astype(np.int64)
 
+    first_entries = permutation
+
     def coin_flips(self, seed: int, count: int) -> Bools:
         return mt19937.draw_coins(np.uint64(seed & MASK32), count)
 

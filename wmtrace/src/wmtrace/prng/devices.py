@@ -1,6 +1,5 @@
 """What torch's generator would draw on the device that generated the text."""
 
-from functools import lru_cache
 from typing import Protocol
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
@@ -15,6 +14,10 @@ class Device(Protocol):
         """The first `count` entries of `randperm(size)`."""
         ...
 
+    def first_entries(self, seed: int, size: int, count: int) -> Ints:
+        """The same entries, in any order."""
+        ...
+
     def coin_flips(self, seed: int, count: int) -> Bools:
         """`randint(0, 2, (count,))`."""
         ...
@@ -27,20 +30,21 @@ class Device(Protocol):
         ...
 
 
-@lru_cache(maxsize=8)
-def open_device(name: str) -> Device:
-    """Imports Numba or torch, so call it only to score."""
+def open_device(name: str, gpu_threads: int, *, approximate: bool = False) -> Device:
+    """Imports Numba, so call it only to score. All but `name` concerns CUDA alone."""
     if name == "cpu":
-        from wmtrace.prng.cpu import CpuDevice
+        return open_cpu()
+    if name == "cuda":
+        from wmtrace.prng.cuda import CudaDevice
 
-        return CpuDevice()
-    try:
-        from wmtrace.prng.torch_device import TorchDevice
+        return CudaDevice(gpu_threads, approximate=approximate)
+    raise UntestableError(
+        f"the key is for text generated on {name}, whose random numbers WMTrace cannot reproduce. "
+        "Use the engine's own detector on that device."
+    )
 
-        return TorchDevice(name)
-    except (ImportError, RuntimeError, AssertionError):
-        raise UntestableError(
-            f"the key is for text generated on {name}, whose random numbers differ from a CPU's, "
-            f"and PyTorch with {name} is not available here. Run WMTrace with PyTorch on a "
-            "machine with that device."
-        ) from None
+
+def open_cpu() -> Device:
+    from wmtrace.prng.cpu import CpuDevice
+
+    return CpuDevice()

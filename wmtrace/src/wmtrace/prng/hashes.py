@@ -1,22 +1,34 @@
 """Counter-based generators and hashes, over whole arrays."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wmtrace.core.arrays import MASK32, Unsigned
 
+# As NumPy integers, so that Numba can compile `philox` too without changing its types.
+_MULTIPLIERS = np.uint64(0xD2511F53), np.uint64(0xCD9E8D57)
+_KEY_STEPS = np.uint64(0x9E3779B9), np.uint64(0xBB67AE85)
+_LOW = np.uint64(MASK32)
+_HALF = np.uint64(32)
 
-def philox(counter: Sequence[Unsigned], key_low: Unsigned, key_high: int) -> list[Unsigned]:
-    """Philox4x32-10 (Salmon et al., 2011). Each 32-bit word is held in 64 bits."""
+Word = Any
+"""32 bits held in 64: one unsigned integer, or an array of them."""
+
+
+def philox(counter: Sequence[Word], key_low: Word, key_high: Word) -> tuple[Word, ...]:
+    """One block of Philox4x32-10 (Salmon et al., 2011)."""
     a, b, c, d = counter
     for _ in range(10):
-        first, second = a * 0xD2511F53, c * 0xCD9E8D57
-        a, b = (second >> 32) ^ b ^ key_low, second & MASK32
-        c, d = (first >> 32) ^ d ^ key_high, first & MASK32
-        key_low, key_high = (key_low + 0x9E3779B9) & MASK32, (key_high + 0xBB67AE85) & MASK32
-    return [a, b, c, d]
+        first = a * _MULTIPLIERS[0]
+        second = c * _MULTIPLIERS[1]
+        a, b = (second >> _HALF) ^ b ^ key_low, second & _LOW
+        c, d = (first >> _HALF) ^ d ^ key_high, first & _LOW
+        key_low = (key_low + _KEY_STEPS[0]) & _LOW
+        key_high = (key_high + _KEY_STEPS[1]) & _LOW
+    return a, b, c, d
 
 
 def murmur3(words: Sequence[NDArray[np.integer] | int]) -> NDArray[np.integer]:

@@ -19,6 +19,7 @@ from wmtrace.core.errors import InputError
 from wmtrace.core.files import write_atomically
 from wmtrace.inputs.overwriting import OutputKind, check_output
 from wmtrace.keyring import demo_keyring
+from wmtrace.keyring.identity import key_identity
 from wmtrace.scanning.job import ScanJob
 from wmtrace.scanning.outputs import is_scan_output
 from wmtrace.scanning.summary import Record, ScanSummary
@@ -168,5 +169,5 @@ def _digest_files(files: Sequence[Path]) -> str:
 def _digest_keys(job: ScanJob, salt: str) -> str:
     """Salted and slow, so that it is no short cut to guessing a key."""
     keys = job.keyring or demo_keyring()
-    tables = [(name, key.dialect, key.model_dump()) for name, key in keys.items()]
+    tables = [(name, key.dialect, key_identity(key)) for name, key in keys.items()]
     return hashlib.pbkdf2_hmac("sha256", json.dumps(tables).encode(), salt.encode(), 100_000).hex()

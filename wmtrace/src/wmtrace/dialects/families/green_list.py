@@ -9,8 +9,8 @@ import numpy as np
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.errors import UntestableError
 from wmtrace.dialects.base import Logits
-from wmtrace.dialects.families.vocabulary import DeviceName, VocabularyKey
-from wmtrace.prng.devices import open_device
+from wmtrace.dialects.families.devices import TorchKey
+from wmtrace.dialects.families.vocabulary import VocabularyKey
 from wmtrace.stats.nulls import Coins
 
 # Where each candidate has its own green list, engines try only this many of the likeliest.
@@ -57,23 +57,37 @@ class GreenListKey(VocabularyKey):
             windows = self.candidate_windows(history, likeliest)
             green = likeliest[self.scores(windows, self.seeds(windows)).astype(np.bool_)]
         else:
-            seed = self.seeds(self.candidate_windows(history, np.zeros(1, dtype=np.int64)))[0]
-            green = self.green_list(int(seed))
+            green = self.green_list(self.next_seed(history))
             green = green[green < len(logits)] if len(logits) < self.vocabulary else green
         logits[green] += self.green_bias
 
+    def next_seed(self, history: Ints) -> int:
+        """Of the token after `history`, where the seed does not include that token."""
+        return int(self.seeds(self.candidate_windows(history, np.zeros(1, dtype=np.int64)))[0])
 
-class PermutedGreenListKey(GreenListKey):
-    """The green list is the start of torch's `randperm(vocabulary)` under the window's seed."""
 
-    device: DeviceName
+class PermutedGreenListKey(GreenListKey, TorchKey):
+    """The green list is one end of torch's `randperm(vocabulary)` under the window's seed."""
+
+    @property
+    def green_is_last(self) -> bool:
+        return False
+
+    @property
+    def largest_draw(self) -> int:
+        return self.vocabulary
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Bools:
-        device = open_device(self.device)
-        return device.green(seeds, windows[:, -1], self.vocabulary, self.green_count)
+        is_first = self.generator.green(seeds, windows[:, -1], self.vocabulary, self._first_count)
+        return ~is_first if self.green_is_last else is_first
 
     def green_list(self, seed: int) -> Ints:
-        return open_device(self.device).permutation(seed, self.vocabulary, self.green_count)
+        first = self.generator.first_entries(seed, self.vocabulary, self._first_count)
+        return np.delete(np.arange(self.vocabulary), first) if self.green_is_last else first
 
     def effective(self, seeds: Unsigned) -> Unsigned:
-        return seeds & open_device(self.device).seed_mask
+        return seeds & self.generator.seed_mask
+
+    @property
+    def _first_count(self) -> int:
+        return self.vocabulary - self.green_count if self.green_is_last else self.green_count

@@ -3,14 +3,14 @@
 import numpy as np
 
 from wmtrace.core.arrays import MASK64, Ints, Unsigned
-from wmtrace.prng.devices import open_device
+from wmtrace.prng.devices import Device
 
-_TABLE_SIZE = 1_000_003
+TABLE_SIZE = 1_000_003
 
 
-def token_hashes(device: str, seed: int, vocabulary: int) -> Ints:
+def token_hashes(generator: Device, seed: int, vocabulary: int) -> Ints:
     """H(x) = T[x mod 1000003] + 1 for each token, where T is `randperm(1000003)`."""
-    entries = open_device(device).permutation(seed, _TABLE_SIZE, min(vocabulary, _TABLE_SIZE))
+    entries = generator.permutation(seed, TABLE_SIZE, min(vocabulary, TABLE_SIZE))
     return np.resize(entries + 1, vocabulary)
 
 
@@ -18,8 +18,12 @@ def selfhash_seeds(windows: Ints, hashes: Ints, key: int) -> Unsigned:
     """min over x in the window of key * H(x) * H(last), as int64, then mod 2**64 - 1."""
     hashed = hashes[windows].view(np.uint64)
     products = hashed * (hashed[:, -1:] * np.uint64(key & MASK64))
-    smallest = products.view(np.int64).min(axis=1)
-    return (smallest - (smallest < 0)).view(np.uint64)
+    return signed_seeds(products.view(np.int64).min(axis=1))
+
+
+def signed_seeds(values: Ints) -> Unsigned:
+    """Each value mod 2**64 - 1."""
+    return (values - (values < 0)).view(np.uint64)
 
 
 def selfhash_inflation(width: int) -> float:

@@ -21,10 +21,12 @@ from wmtrace.tokens.model_files import model_facts
 # The example keys of the engines' documentation begin like this.
 _PUBLISHED_KEYS = (654, 400, 836, 123, 340, 443, 597, 160, 57)
 
+NgramLength = Annotated[Width, Field(ge=2)]
+
 
 class SynthIdKey(SamplingKey):
     keys: Annotated[tuple[Int64, ...], Field(min_length=1, max_length=255)]
-    ngram_len: Annotated[Width, Field(ge=2)]
+    ngram_len: NgramLength
     context_history_size: Annotated[Integer, Field(ge=0, lt=2**63)] = 1024
     skip_first_ngram_calls: bool = False
 
@@ -40,6 +42,11 @@ class SynthIdKey(SamplingKey):
     def rate(self) -> float:
         """The share of hashes whose g-value is 1."""
         return 0.5
+
+    @property
+    def match_size(self) -> int:
+        """How many draws meet in each match. Only two leave the distribution unbiased."""
+        return 2
 
     @property
     def layers_are_independent(self) -> bool:
@@ -86,7 +93,8 @@ class SynthIdKey(SamplingKey):
         from wmtrace.prng.synthid_hash import engine_mask
 
         end = model_facts(self.tokenizer).eos_token_id
-        previous, history = find_repeats(seeds).previous(), self.context_history_size
+        previous = find_repeats(seeds).previous()
+        history = self.context_history_size if self.skips_repeated_contexts else 0
         return engine_mask(previous, history, tokens, -1 if end is None else end)
 
     def steer(self, history: Ints, candidates: Ints, logits: Logits) -> None:
@@ -94,7 +102,8 @@ class SynthIdKey(SamplingKey):
 
         seed = self.seeds(self.candidate_windows(history, candidates[:1]))
         probabilities = np.exp(logits[candidates] - logits.max())
-        play_tournament(probabilities, self.g_values(seed.repeat(len(candidates)), candidates))
+        g_values = self.g_values(seed.repeat(len(candidates)), candidates)
+        play_tournament(probabilities, g_values, self.match_size)
         with np.errstate(divide="ignore"):
             logits[candidates] = np.log(probabilities)
 

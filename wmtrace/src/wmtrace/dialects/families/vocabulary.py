@@ -2,27 +2,16 @@
 
 from functools import cached_property
 from random import Random
-from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator
 
 from wmtrace.core.arrays import Ints
 from wmtrace.core.errors import UntestableError
 from wmtrace.dialects.base import EngineKey, Logits
+from wmtrace.tokens.model_files import model_facts
 
 MILLIONTH_PRIME = 15485863
 """The default key of transformers, lm-watermarking and MarkLLM."""
-
-
-def _device_name(value: str) -> str:
-    kind, colon, index = value.lower().partition(":")
-    if kind not in ("cpu", "cuda", "mps", "xpu") or (colon and not index.isdecimal()):
-        raise ValueError('must be the device that generated the text, such as "cpu" or "cuda"')
-    return kind
-
-
-DeviceName = Annotated[str, AfterValidator(_device_name)]
 
 
 def random_multiplier(random: Random, bits: int) -> int:
@@ -50,3 +39,19 @@ class VocabularyKey(EngineKey):
         if len(history) >= self.context_length:
             logits[self.vocabulary :] = -np.inf  # Padding rows, which the detector cannot score.
         super().mark(history, logits)
+
+
+class ModelVocabularyKey(VocabularyKey):
+    """The engine draws over all of the model's logits, which may outnumber the tokens."""
+
+    def default_vocabulary(self) -> int:
+        return model_facts(self.tokenizer).vocab_size or super().default_vocabulary()
+
+    @property
+    def guessed_setting(self) -> str | None:
+        if self.vocab_size or model_facts(self.tokenizer).vocab_size:
+            return super().guessed_setting
+        return (
+            "the model's config.json was not found, and its vocabulary may be larger than the "
+            "tokenizer's. Set vocab_size to the value in that file."
+        )
