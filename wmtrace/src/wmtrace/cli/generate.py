@@ -17,9 +17,11 @@ def generate(
     keyring_file: RequiredKeyringFile,
     key: KeyId = None,
     length: Annotated[int, typer.Option(help="The most tokens to generate.")] = 200,
-    temperature: float = 1.0,
-    top_k: Annotated[int, typer.Option(help="0 for no limit.")] = 50,
-    top_p: float = 1.0,
+    temperature: Annotated[float | None, typer.Option(show_default="the model's, or 1")] = None,
+    top_k: Annotated[
+        int | None, typer.Option(help="0 for no limit.", show_default="the model's, or 50")
+    ] = None,
+    top_p: Annotated[float | None, typer.Option(show_default="the model's, or 1")] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     plot: Plot = None,

@@ -9,7 +9,7 @@ import transformers
 from wmtrace.core import progress
 from wmtrace.core.errors import InputError
 from wmtrace.dialects.base import Key
-from wmtrace.marking.llm.processor import WatermarkProcessor, sampling_warpers
+from wmtrace.marking.llm.processor import WatermarkProcessor, check_sampling
 
 _BATCH = 24
 _PROBE = "The naïve test, 12345: is it the same?\n    return tokens"
@@ -42,24 +42,25 @@ class LanguageModel:
         *,
         length: int = 200,
         seed: int = 0,
-        temperature: float = 1.0,
-        top_k: int = 50,
-        top_p: float = 1.0,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
         as_sample: bool = False,
     ) -> list[str]:
         """What follows each prompt, marked under `key`. A chat model is asked the prompt.
 
+        A sampling setting that is not given is that of the model's generation config.
         A sample is one paragraph of exactly `length` tokens: small models loop on blank lines.
         """
         if length < 1 or not all(prompt.strip() for prompt in prompts):
             raise InputError("the prompt must not be empty, and length must be at least 1.")
-        if key is None:
-            processors = list(sampling_warpers(temperature, top_k, top_p))
-        else:
+        check_sampling(temperature, top_k, top_p)
+        asked = {"temperature": temperature and float(temperature), "top_k": top_k, "top_p": top_p}
+        sampling = {name: value for name, value in asked.items() if value is not None}
+        processors: list[WatermarkProcessor] = []
+        if key is not None:
             self._check_tokenizer(key)
-            processors = [
-                WatermarkProcessor(key, temperature=temperature, top_k=top_k, top_p=top_p)
-            ]
+            processors.append(WatermarkProcessor(key))
         texts: list[str] = []
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -81,11 +82,8 @@ class LanguageModel:
                     min_new_tokens=length if as_sample else 0,
                     suppress_tokens=self._line_ends() if as_sample else None,
                     pad_token_id=self.tokenizer.pad_token_id,
-                    # The processors have done the warping. The model's defaults must not redo it.
                     do_sample=True,
-                    temperature=1.0,
-                    top_k=0,
-                    top_p=1.0,
+                    **sampling,
                 )
                 texts += self.tokenizer.batch_decode(
                     output[:, skipped:],
