@@ -16,6 +16,7 @@ import numpy as np
 from human_text import GENRES, human_text
 from wmtrace import Keyring
 from wmtrace.core.arrays import Floats, Ints
+from wmtrace.core.secrecy import SECRET_FIELDS
 from wmtrace.detectors.scoring import score_tokens
 from wmtrace.detectors.significance import Threshold
 from wmtrace.dialects import DIALECTS, key_class
@@ -45,11 +46,13 @@ def random_key(case: str, seed: int) -> Key:
     draw = random.Random(f"{case} {seed}")
     table = trial_table(CASES[case]["dialect"], "distilbert/distilgpt2", 0) | CASES[case]
     for name, example in key_class(table["dialect"]).fresh_secret(random.Random(0)).items():
+        if name not in SECRET_FIELDS:
+            continue
         if isinstance(example, list):
             table[name] = draw.sample(range(2**16), len(example))
         elif isinstance(example, str):
             table[name] = f"{draw.getrandbits(64):x}"
-        elif name != "ngram_len":
+        else:
             table[name] = draw.getrandbits(40)
     return Keyring({"key": table})["key"]
 
