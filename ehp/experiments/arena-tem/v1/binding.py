@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ehp_research.models.recall import BLIND, pathway_loss, pathway_prediction
 from ehp_research.models.tem.model import Plasticity, Tem
-from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
+from ehp_sn.binding import Activation, Binding, Pass, Prediction, Step, Tensors
 
 PATHWAYS = (BLIND, "corrected", "posterior")
 
@@ -71,13 +71,21 @@ class Bound(Binding):
         )
         return (losses * now["is_revisit"] * outputs["in_walk"]).mean(1)
 
-    def predict(self, inputs: Tensors) -> Prediction:
+    def _walk(self, inputs: Tensors) -> Tensors:
         state = self.model.initial_state(len(inputs["action"]))
         rollouts = list[Tensors]()
         pieces = (inputs[name].split(self.rollout, 1) for name in ("observation", "action"))
         for observation, action in zip(*pieces, strict=True):
             outputs, state = self.model(observation, action, state, Plasticity())
             rollouts.append(outputs)
-        whole = {name: torch.cat([part[name] for part in rollouts], 1) for name in rollouts[0]}
+        return {name: torch.cat([part[name] for part in rollouts], 1) for name in rollouts[0]}
+
+    def activations(self, inputs: Tensors) -> dict[str, Activation]:
+        whole = self._walk(inputs)
+        units = {"structure": "structure_unit", "prior": "structure_unit", "place": "place_unit"}
+        return {name: Activation(("step", axis), whole[name]) for name, axis in units.items()}
+
+    def predict(self, inputs: Tensors) -> Prediction:
+        whole = self._walk(inputs)
         traces = {"structure": whole["structure"], "place": whole["place"]}
         return pathway_prediction(whole, PATHWAYS, traces)

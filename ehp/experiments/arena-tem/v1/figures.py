@@ -20,7 +20,12 @@ PATHWAYS = {
     "corrected": ("corrected by the symbol", ORANGE, "s"),
     "posterior": ("posterior", GREEN, "^"),
 }
-KINDS = {"first_visit": "First visit", "revisit": "Revisit", "zero_shot": "Zero-shot"}
+KINDS = {
+    "first_visit": "First visit",
+    "revisit": "Revisit",
+    "zero_shot": "Zero-shot",
+    "novel_edge": "Novel edge",
+}
 CURVES = tuple(f"derived/over_time/{name}" for name in (*PATHWAYS, "node_agent", "edge_agent"))
 
 
@@ -29,7 +34,7 @@ def compose(data: FigureData) -> FigureComposition:
     bars: list[Mark] = [chance]
     lines: list[Mark] = [chance]
     for index, (name, (label, colour, marker)) in enumerate(PATHWAYS.items()):
-        heights = np.array([data["summary"]["accuracy"][name][kind] for kind in KINDS], float)
+        heights = np.array([data["summary"]["accuracy"][name].get(kind) for kind in KINDS], float)
         bars.append(Bars(np.arange(len(KINDS)) + 0.27 * (index - 1), heights, 0.25, colour=colour))
         # Inserted in reverse, so that the blind pathway is drawn over any that equals it.
         lines.insert(1, Line(data["time"], data[name], label, colour, marker=marker))

@@ -12,7 +12,7 @@ def test_the_model_gets_only_symbols_and_moves(experiment):
 
 def test_the_blind_pathway_is_scored_beside_both_agents_and_chance(evaluation):
     results = evaluation.read_json("metrics.json")
-    assert list(results["baselines"]) == ["node_agent", "edge_agent", "chance"]
+    assert list(results["baselines"]) == ["node_agent", "undo_agent", "edge_agent", "chance"]
     assert list(results["variants"]) == ["corrected"]
     assert len(set(evaluation.array("answer/observation")[:, 0])) == 1, (
         "step 0 has nothing to go on"

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from ehp_research.analyses import maps
-from ehp_research.analyses.cell_classes import CLASSES, Walk, classify, familywise_p
+from ehp_research.analyses.cell_classes import CLASSES, classify, familywise_p
+from ehp_research.analyses.remapping import REMAPPING
 from ehp_research.analyses.spatial_tuning import SpatialTuningSettings, compute
-from ehp_research.tasks.walks import random_walks
+from ehp_research.analyses.walk import Walk
+from ehp_research.tasks.walks import random_walks, walk_graphs
+from ehp_research.worlds import hexagonal
 
 pytestmark = [pytest.mark.small, pytest.mark.conformance]
 
@@ -121,3 +124,47 @@ def test_an_undefined_shuffle_is_not_a_beaten_one():
     null = np.tile(np.linspace(0, 0.1, 99)[:, None], 2)
     null[:50, 1] = np.nan
     assert familywise_p(np.ones(2), null) == pytest.approx([0.01, 0.51])
+
+
+def test_cells_in_a_hexagonal_world_are_judged_at_their_true_positions():
+    graph, generator = hexagonal(16).graph, np.random.default_rng(0)
+    position = walk_graphs(graph.next_state[None], [0], generator.random((1, 6000)), 2.0)[0]
+    rows, columns = graph.coordinates.T
+
+    def waves(degrees):
+        return sum(np.cos(rows * np.sin(a) + columns * np.cos(a)) for a in np.radians(degrees))
+
+    activity = np.stack([waves([10, 70, 130]), waves([10, 100]), waves([10])], 1)[position]
+    arrays = {"traces/structure": activity, "traces/place": activity, "cases/position": position}
+    arrays["cases/passable"] = np.ones((1, 1, len(rows)))
+    world = {"is_raster": False, "coordinates": graph.coordinates.tolist()}
+    facts = {"model": {}, "split": "test", "corpus": {"worlds": {"test": world}}}
+    derived = compute(SpatialTuningSettings(shuffles=39), arrays, facts)[1]
+    called = [derived[f"is_{name}_cell"] for name in ("grid", "fourfold", "band")]
+    assert np.array_equal(called, np.eye(3))
+    assert derived["spacing"][0] == pytest.approx(4 * np.pi / np.sqrt(3), abs=0.5)
+
+
+@pytest.mark.parametrize("coherent", ["structure", "place"])
+def test_only_a_population_that_shifts_as_one_keeps_its_relations(coherent):
+    walk, generator = open_walk(16, 3000), np.random.default_rng(0)
+    fields = {
+        "structure": lattice(16, 8 / np.sqrt(3) * 2, [0, 60, 120]),
+        "place": np.exp(-np.square(np.indices((16, 16)) - 8).sum(0) / 8),
+    }
+    arrays = {
+        "cases/position": np.tile(walk.position, (4, 1)),
+        "cases/passable": np.ones((4, 16, 16)),
+    }
+    for name, field in fields.items():
+        phases = generator.integers(16, size=(1 if name == coherent else 4, 20, 2))
+        shifts = phases + generator.integers(16, size=(4, 1, 2))
+        rates = np.array([[np.roll(field, s, (0, 1)).ravel() for s in own] for own in shifts])
+        arrays[f"traces/{name}"] = rates[:, :, walk.position].transpose(0, 2, 1)
+    summary = REMAPPING.compute(REMAPPING.settings(), arrays, {})[0]
+    for name in fields:
+        if name == coherent:
+            assert summary[name]["relation_correlation"] > 0.9 > 0.01 > summary[name]["p"]
+        else:
+            assert abs(summary[name]["relation_correlation"]) < 0.15
+            assert summary[name]["p"] > 0.05

@@ -12,6 +12,7 @@ def test_each_pathway_is_scored_by_kind_of_step_and_over_time():
         "cases/observation": np.array([[1, 2, 1, 2]]),
         "cases/is_revisit": np.array([[0, 0, 1, 1]], bool),
         "cases/is_zero_shot": np.array([[0, 0, 1, 0]], bool),
+        "cases/position": np.array([[0, 1, 0, 1]]),
         "answer/observation": np.array([[0, 0, 0, 2]]),
         "variants/posterior/observation": np.array([[1, 2, 1, 2]]),
     }
@@ -20,6 +21,7 @@ def test_each_pathway_is_scored_by_kind_of_step_and_over_time():
     )
     assert summary["accuracy"]["path_integrated"] == {
         "zero_shot": 0,
+        "novel_edge": None,
         "revisit": 0.5,
         "first_visit": 0,
     }

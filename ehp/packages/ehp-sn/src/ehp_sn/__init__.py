@@ -8,9 +8,11 @@ from ehp_sn.figures.pipeline import prepare_figure, render_figure, render_figure
 from ehp_sn.stages.analysis import analyze, plan_analysis
 from ehp_sn.stages.data import build_corpus, build_substrate, plan_corpus, plan_substrate
 from ehp_sn.stages.evaluation import evaluate, plan_evaluation
+from ehp_sn.stages.export import activations, export_activations
 from ehp_sn.stages.figures import draw
 from ehp_sn.stages.report.build import build_report, export_report, plan_report
 from ehp_sn.stages.run.plan import plan_training
+from ehp_sn.stages.run.restoring import load_model
 from ehp_sn.stages.run.train import train
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.plan import Plan
@@ -18,6 +20,7 @@ from ehp_sn.store.records import Records
 from ehp_sn.workflows.inspect import inspect
 from ehp_sn.workflows.pooling import reproduce_seeds
 from ehp_sn.workflows.reproduce import compare, reproduce
+from ehp_sn.workflows.sweep import sweep
 from ehp_sn.workspace.experiment import resolve_experiment
 from ehp_sn.workspace.workspace import Workspace
 
@@ -28,6 +31,7 @@ __all__ = [
     "Plan",
     "Records",
     "Workspace",
+    "activations",
     "analyze",
     "build_corpus",
     "build_report",
@@ -35,8 +39,10 @@ __all__ = [
     "compare",
     "draw",
     "evaluate",
+    "export_activations",
     "export_report",
     "inspect",
+    "load_model",
     "plan_analysis",
     "plan_corpus",
     "plan_evaluation",
@@ -49,5 +55,6 @@ __all__ = [
     "reproduce",
     "reproduce_seeds",
     "resolve_experiment",
+    "sweep",
     "train",
 ]

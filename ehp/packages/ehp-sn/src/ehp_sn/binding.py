@@ -1,8 +1,9 @@
 """What an experiment's `binding.py` implements. Every tensor's first axis is the batch."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 Tensors = dict[str, Tensor]
@@ -38,6 +39,30 @@ class Prediction:
     traces: Tensors = field(default_factory=dict)
 
 
+class Population(nn.Module):
+    """Units that an evaluation can lesion by the name of this attribute, such as `structure`.
+
+    Pass their activity [..., units] through it, before anything else reads them.
+    """
+
+    alive: Tensor
+
+    def __init__(self, units: int) -> None:
+        super().__init__()
+        self.register_buffer("alive", torch.ones(units), persistent=False)
+        self.lesioned = False
+
+    def forward(self, activity: Tensor) -> Tensor:
+        return activity * self.alive.to(activity.dtype) if self.lesioned else activity
+
+
+class Activation(NamedTuple):
+    """`axes` names each axis of `values` after the batch."""
+
+    axes: tuple[str, ...]
+    values: Tensor
+
+
 class Binding(nn.Module):
     """Joins a model to a task. Only `loss` is ever given a target or a privileged channel."""
 
@@ -58,3 +83,10 @@ class Binding(nn.Module):
 
     def predict(self, inputs: Tensors) -> Prediction:
         raise NotImplementedError("A binding must define predict.")
+
+    def activations(self, inputs: Tensors) -> dict[str, Activation]:
+        """What `ehp_sn.activations` exports. By default, the traces with numbered axes."""
+        return {
+            name: Activation(tuple(f"{name}_{axis}" for axis in range(1, trace.ndim)), trace)
+            for name, trace in self.predict(inputs).traces.items()
+        }

@@ -79,7 +79,8 @@ class LeakProbe:
 class Task(Definition):
     """Cases built from substrates, and the metrics that judge answers to them.
 
-    `parents` maps a role to the contract it needs. `score` takes cases, answers and the corpus
+    `parents` maps a role to the contract it needs, or to several with None among them if the role
+    may stay empty. `score` takes cases, answers and the corpus
     attributes. `baselines` gives the metrics of trivial agents. Each of `controls` returns
     replacements for input channels, to show what a model does without them. A model can be
     evaluated on another corpus only if the attributes in `must_match` are equal. `audit` takes
@@ -88,7 +89,7 @@ class Task(Definition):
 
     kind = "task"
     settings: type[Settings]
-    parents: Mapping[str, str]
+    parents: Mapping[str, str | tuple[str | None, ...]]
     channels: Mapping[str, Role]
     build: Callable[[Any, Mapping[str, Records]], Build]
     score: Callable[[Arrays, Arrays, Tree], Metrics]

@@ -12,7 +12,7 @@ VERBS = {
     "data": "list show plan build validate inspect",
     "tasks": "list show plan build validate inspect",
     "train": "list show plan validate run inspect",
-    "evaluate": "list show plan validate run inspect",
+    "evaluate": "list show plan validate run inspect export",
     "analyze": "list show plan validate run inspect",
     "report": "plan build validate inspect export",
 }

@@ -1,13 +1,12 @@
 """Calling units grid, fourfold, band, border or place cells, against shuffles of their own walk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ehp_research.analyses import maps
+from ehp_research.analyses.walk import Walk
 from ehp_sn.core.arrays import Array, Arrays
 
 
@@ -30,27 +29,6 @@ MIN_STABILITY = 0.5
 SILENT = 1e-3
 PLANTED_CELLS = 8
 MIN_POWER = 0.75
-
-
-@dataclass(frozen=True)
-class Walk:
-    """The cell at each step, numbered row by row, and which cells can be entered."""
-
-    position: Array
-    passable: Array
-
-    @cached_property
-    def walls(self) -> Array:
-        return maps.wall_distances(self.passable)
-
-    def rate_maps(self, activity: Array, shift: int = 0, steps: slice = slice(None)) -> Array:
-        """Shifting in time keeps each unit's own dynamics, and breaks only their tie to place."""
-        position = np.roll(self.position, shift)[steps]
-        return maps.rate_maps(activity[steps], position, self.passable.shape)[0]
-
-    @cached_property
-    def visits(self) -> Array:
-        return np.bincount(self.position, minlength=self.passable.size).reshape(self.passable.shape)
 
 
 def scores(rates: Array, walk: Walk, names: Sequence[str]) -> Arrays:
@@ -129,7 +107,7 @@ def ideal_cell(name: str, walk: Walk, generator: np.random.Generator) -> Array:
     """A noiseless map [height, width] of one class, at a random size, angle and position."""
     rows, columns = np.indices(walk.passable.shape)
     side = min(walk.passable.shape)
-    row, column = np.unravel_index(generator.choice(walk.position), walk.passable.shape)
+    row, column = generator.choice(np.argwhere(walk.visits > 0))
     if name == "border":
         return np.exp(-walk.walls[generator.integers(len(walk.walls))])
     if name == "place":
@@ -147,6 +125,6 @@ def ideal_cell(name: str, walk: Walk, generator: np.random.Generator) -> Array:
 def detection_rate(name: str, walk: Walk, shifts: Array, alpha: float) -> float:
     """The share of ideal cells of a class that the test finds, in this arena and on this walk."""
     generator = np.random.default_rng(0)
-    cells = np.stack([ideal_cell(name, walk, generator) for _ in range(PLANTED_CELLS)], 2)
-    activity = cells.reshape(-1, PLANTED_CELLS)[walk.position]
+    cells = np.stack([ideal_cell(name, walk, generator) for _ in range(PLANTED_CELLS)])
+    activity = walk.sample(cells)
     return float(classify(activity, walk, [name], shifts, alpha)[f"is_{name}_cell"].mean())

@@ -21,16 +21,23 @@ def _divide(top: Array, bottom: Array, defined: Array) -> Array:
     return np.where(defined, top / np.where(defined, bottom, 1), np.nan)
 
 
-def rate_maps(activity: Array, position: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """Mean activity [steps, units] in each cell, and the number of visits to each cell."""
+def rate_maps(
+    activity: Array, position: Array, shape: tuple[int, int], spread: Any = None
+) -> tuple[Array, Array]:
+    """Mean activity [steps, units] in each cell, and the number of visits to each cell.
+
+    With a sparse `spread` [cells, nodes], positions are nodes, each shared among nearby cells.
+    """
     from scipy.sparse import csc_array
 
-    cells = shape[0] * shape[1]
     steps = len(position)
-    visits = np.bincount(position, minlength=cells)
-    at_cell = csc_array((np.ones(steps), position, np.arange(steps + 1)), (cells, steps))
-    totals = (at_cell @ activity).T  # [units, cells]
-    return _divide(totals, visits, visits > 0).reshape(-1, *shape), visits.reshape(shape)
+    places = shape[0] * shape[1] if spread is None else spread.shape[1]
+    visits = np.bincount(position, minlength=places)
+    totals = csc_array((np.ones(steps), position, np.arange(steps + 1)), (places, steps)) @ activity
+    if spread is not None:
+        visits = spread @ visits
+        totals = spread @ totals
+    return _divide(totals.T, visits, visits > 0).reshape(-1, *shape), visits.reshape(shape)
 
 
 def spatial_information(maps: Array, visits: Array) -> Array:

@@ -40,6 +40,12 @@ MEMORY_DIAGNOSTICS = Analysis(
     "analysis:memory-diagnostics/v1",
     "Accuracy of each memory pathway on first visits, revisits and zero-shot steps",
     MemoryDiagnosticsSettings,
-    ("answer/observation", "cases/observation", "cases/is_revisit", "cases/is_zero_shot"),
+    (
+        "answer/observation",
+        "cases/observation",
+        "cases/is_revisit",
+        "cases/is_zero_shot",
+        "cases/position",
+    ),
     compute,
 )

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from ehp_research.analyses import maps
-from ehp_research.analyses.cell_classes import MIN_POWER, Walk, classify, detection_rate
+from ehp_research.analyses.cell_classes import MIN_POWER, classify, detection_rate
+from ehp_research.analyses.walk import Walk
 from ehp_sn.core.arrays import Array, Arrays
 from ehp_sn.core.random import Seed
 from ehp_sn.core.settings import Settings, Tree
@@ -18,7 +19,8 @@ STRUCTURE_CLASSES = ("grid", "fourfold", "band", "border")
 
 
 class SpatialTuningSettings(Settings):
-    # One walk only: a model's code is relative to where the walk began.
+    # A model's code is relative to where a walk began. Traced walks are therefore pooled only if
+    # all begin at one place; otherwise this one is used, without its first `skip_fraction`.
     case: NonNegativeInt = 0
     skip_fraction: float = Field(0.25, ge=0, le=0.9)
     shuffles: int = Field(199, ge=19, le=10_000)
@@ -44,40 +46,52 @@ def _cells(
     return counts, found
 
 
+def _median(values: Array) -> float | None:
+    known = values[np.isfinite(values)]
+    return float(np.median(known)) if len(known) else None
+
+
+def _structure_steps(arrays: Arrays, case: int, late: slice) -> tuple[list[int], slice]:
+    traced = len(arrays["traces/structure"])
+    starts = arrays["cases/position"][:traced, 0]
+    walls = arrays["cases/passable"][:traced]
+    if traced > 1 and (starts == starts[0]).all() and (walls == walls[0]).all():
+        return list(range(traced)), slice(None)
+    return [case], late
+
+
 def compute(
     settings: SpatialTuningSettings, arrays: Arrays, attributes: Tree
 ) -> tuple[Tree, Arrays]:
     case = settings.case
     traced = len(arrays["traces/structure"])
     require(case < traced, f"case must be below {traced}, the number traced.", "invalid_value")
-    position = arrays["cases/position"][case]
-    kept = slice(int(settings.skip_fraction * len(position)), None)
-    walk = Walk(position[kept], arrays["cases/passable"][case].astype(bool))
-    counts, structure = _cells(
-        arrays["traces/structure"][case, kept], walk, STRUCTURE_CLASSES, settings
-    )
-    place_activity = arrays["traces/place"][case, kept].clip(min=0)
-    place_counts, place = _cells(place_activity, walk, ("place",), settings)
-    structure_maps = structure.pop("maps")
-    place_maps = place.pop("maps")
-    correlograms = maps.autocorrelograms(structure_maps)
-    sizes = attributes["model"].get("structure_sizes", [len(structure_maps)])
-    peaks = np.nan_to_num(place_maps).reshape(len(place_maps), -1).argmax(1)
-    derived = (place | structure) | {
-        "visits": walk.visits,
-        "structure_maps": structure_maps,
-        "place_maps": place_maps,
-        "autocorrelograms": correlograms,
-        "spacing": maps.spacings(correlograms),
-        "module": np.repeat(np.arange(len(sizes)), sizes),
-        "field_centre": np.stack(np.unravel_index(peaks, walk.passable.shape), 1),
-    }
-    grid_scores = derived["grid_score"][derived["is_grid_cell"]]
+    late = slice(int(settings.skip_fraction * arrays["cases/position"].shape[1]), None)
+    cases, steps = _structure_steps(arrays, case, late)
+    walk = Walk.of(arrays, attributes, cases, steps)
+    activity = np.concatenate(arrays["traces/structure"][cases, steps])
+    counts, derived = _cells(activity, walk, STRUCTURE_CLASSES, settings)
+    derived["structure_maps"] = rates = derived.pop("maps")
+    derived["autocorrelograms"] = maps.autocorrelograms(rates)
+    derived["spacing"] = maps.spacings(derived["autocorrelograms"])
+    sizes = attributes["model"].get("structure_sizes", [len(rates)])
+    derived["module"] = np.repeat(np.arange(len(sizes)), sizes)
+    # Place units are tied to symbols, which differ between walks.
+    one_walk = Walk.of(arrays, attributes, [case], late)
+    place_activity = arrays["traces/place"][case, late].clip(min=0)
+    place_counts, place = _cells(place_activity, one_walk, ("place",), settings)
+    if place_counts["place_cells"] != NOT_MEASURABLE:
+        place["place_maps"] = place_maps = place.pop("maps")
+        peaks = np.nan_to_num(place_maps).reshape(len(place_maps), -1).argmax(1)
+        place["field_centre"] = np.stack(np.unravel_index(peaks, walk.passable.shape), 1)
+        derived = place | {"visits": one_walk.visits} | derived
+    is_grid = derived["is_grid_cell"]
     summary = {
-        "structure_units": len(structure_maps),
+        "structure_units": len(rates),
         **counts,
-        "median_grid_score": float(np.median(grid_scores)) if len(grid_scores) else None,
-        "place_units": len(place_maps),
+        "median_grid_score": _median(derived["grid_score"][is_grid]),
+        "median_grid_spacing": _median(derived["spacing"][is_grid]),
+        "place_units": place_activity.shape[1],
         **place_counts,
         "cells_visited": int((walk.visits > 0).sum()),
     }

@@ -1,4 +1,6 @@
-"""Place and grid summaries of a spatial-tuning analysis."""
+"""Rate maps, cell counts and remapping."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +22,13 @@ from ehp_sn.figures import (
 )
 from ehp_sn.figures.composition import BLACK, BLUE, GREY, ORANGE
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _ANALYSIS = "analysis:spatial-tuning/v1"
+_CLASSES = ("grid", "fourfold", "band", "border")
+_GALLERY_UNITS = 32
+_MAX_PAIRS = 1000
 
 
 def _against_shuffles(title: str, x_label: str, scores: Array, null: Array) -> Panel:
@@ -70,7 +78,8 @@ def _place(data: FigureData) -> FigureComposition:
         "have spatial information above a family-wise shuffle null, and one compact field. The "
         "maps are the most informative units. White cells were not visited."
     )
-    return FigureComposition(["aabb", keys[:4], keys[4:]], panels, caption, 0.8)
+    layout = [row for row in ("aabb", keys[:4], keys[4:]) if row.strip(".")]
+    return FigureComposition(layout, panels, caption, 0.27 * len(layout))
 
 
 def _by_module(data: FigureData, values: Array) -> list[Mark]:
@@ -113,8 +122,76 @@ def _grid(data: FigureData) -> FigureComposition:
         f"cells: {_count(summary, 'fourfold', 'structure')}. Both must beat a family-wise shuffle "
         "null. Below are the autocorrelograms with the best grid scores, whether or not they pass."
     )
+    if not shown:
+        return FigureComposition(["abcd"], panels, caption.partition(" Below")[0], 0.3)
     keys = "".join(key for key, _ in shown).ljust(4, ".")
     return FigureComposition(["abcd", keys], panels, caption, 0.56)
+
+
+def _tiled(tiles: Array, columns: int, gap: int) -> Array:
+    """[units, height, width] as one image, each tile scaled to its own range and under a gap."""
+    low = np.nanmin(tiles, (1, 2), keepdims=True)
+    span = np.nanmax(tiles, (1, 2), keepdims=True) - low
+    margins = ((0, -len(tiles) % columns), (gap, 0), (0, 1))
+    padded = np.pad((tiles - low) / np.where(span > 0, span, 1), margins, constant_values=np.nan)
+    return np.block([list(row) for row in padded.reshape(-1, columns, *padded.shape[1:])])
+
+
+def _gallery(data: FigureData) -> FigureComposition:
+    summary = data["summary"]
+    rates = data["structure_maps"]
+    called = {
+        u: name for name in _CLASSES for u in np.flatnonzero(data[f"is_{name}_cell"]).tolist()
+    }
+    # Called cells come first. Without a grid score, as in a small world, units keep their order.
+    order = data["ids"] or range(min(len(rates), _GALLERY_UNITS))
+    units = sorted(order, key=lambda unit: unit not in called)
+    height, width = rates.shape[1:]
+    columns = min(8, len(units))
+    gap = -(-width // 5)
+    image = _tiled(rates[units], columns, gap)
+
+    def paint(axes: "Axes") -> None:
+        axes.imshow(image, vmin=0, vmax=1, interpolation="none")
+        for index, unit in enumerate(units):
+            row, column = divmod(index, columns)
+            name = called.get(unit, "")
+            score = f" {data['grid_score'][unit]:.2f}" if name == "grid" else ""
+            above = (column * (width + 1) - 0.5, row * (height + gap) + gap - 0.7)
+            text = f"{unit}: {name}{score}" if name else str(unit)
+            axes.text(*above, text, size="small", va="bottom", color="black" if name else "grey")
+
+    counts = "; ".join(f"{name} cells: {summary[f'{name}_cells']}" for name in _CLASSES)
+    caption = (
+        f"Where {len(units)} of the {summary['structure_units']} entorhinal units fire, "
+        f"unsmoothed, each from its own least (dark) to its most (bright). In all, {counts}. "
+        "Grid cells show their grid score. White cells were not visited."
+    )
+    panel = Panel("", "", "", [paint], frame=False)
+    aspect = min(max(image.shape[0] / image.shape[1], 0.15), 1.3)
+    return FigureComposition(["a"], {"a": panel}, caption, aspect)
+
+
+def _remapping(data: FigureData) -> FigureComposition:
+    panels: dict[str, Panel] = {}
+    populations = (("a", "structure", "Entorhinal", BLUE), ("b", "place", "Hippocampal", ORANGE))
+    for key, name, words, colour in populations:
+        pairs = data[f"{name}_pairs"]
+        first, second = pairs[:, :: pairs.shape[1] // _MAX_PAIRS + 1]
+        found = data["summary"][name]
+        result = "undefined"
+        if found["p"] is not None:
+            result = f"r = {found['relation_correlation']:.2f}, p = {found['p']:.3f}"
+        marks = [Line([-1, 1], [-1, 1], "", GREY, ":"), Points(first, second, "", colour, size=5)]
+        labels = ("Map correlation in environment 1", "In environment 2")
+        panels[key] = Panel(f"{words} units: {result}", *labels, marks)
+    caption = (
+        "Each dot is a pair of units. Dots on the diagonal mean that units which fire together in "
+        "one environment do so in another, as grid cells do; place cells that remap scatter. r is "
+        f"the mean over {data['summary']['environments']} environments, each against the next, and "
+        "p is against shuffled unit labels."
+    )
+    return FigureComposition(["ab"], panels, caption, 0.42)
 
 
 def _role(*names: str) -> SourceRole:
@@ -151,4 +228,19 @@ MEC_GRID_SUMMARY = array_figure(
     ),
     _grid,
     FigureSelection(4, "highest", "exclude"),
+)
+MEC_RATE_MAPS = array_figure(
+    "figure:mec-rate-maps/v1",
+    "The rate maps of the entorhinal units with the best grid scores, and each one's class",
+    _role("grid_score", "structure_maps", *(f"is_{name}_cell" for name in _CLASSES)),
+    _gallery,
+    FigureSelection(_GALLERY_UNITS, "highest", "exclude"),
+)
+REMAPPING_SUMMARY = array_figure(
+    "figure:remapping/v1",
+    "Relations between units in two environments",
+    SourceRole(
+        "analysis", "analysis:remapping/v1", ("derived/structure_pairs", "derived/place_pairs")
+    ),
+    _remapping,
 )

@@ -9,18 +9,26 @@ from ehp_research.figures.marks import graph_marks, grid_panel, maze_marks, symb
 from ehp_sn.core.arrays import Array
 from ehp_sn.errors import require
 from ehp_sn.figures import (
+    Arrows,
     FigureComposition,
     FigureData,
     FigureInputContract,
     FigureSpec,
     Image,
+    Labels,
     Line,
+    Mark,
     Panel,
     Points,
     SourceRole,
     Sources,
 )
-from ehp_sn.figures.composition import BLUE, GREY, ORANGE, RED
+from ehp_sn.figures.composition import BLUE, GREEN, GREY, ORANGE, RED, SKY, WHITE
+
+# Beyond these, the marks would overlap.
+MAX_LABELLED_NODES = 40
+MAX_LABELLED_SIDE = 12
+MAX_ARROWS = 150
 
 
 def _overview(
@@ -42,27 +50,97 @@ def _overview(
         prefix = f"records/{split}/"
         names = [name for name in data.array_names if name.startswith(prefix)]
         record = {name.removeprefix(prefix): data.array(name)[ids[0]] for name in names}
-        return record | {"id": f"{split}/{ids[0]}"}
+        return record | {"id": f"{split}/{ids[0]}", "split": split, "attributes": data.attributes}
 
     contract = FigureInputContract({"data": role})
     ref = f"figure:{name}/v1"
     return FigureSpec(ref, about, contract, prepare, compose, candidates, parameters={"split": ""})
 
 
-def _arena(data: FigureData) -> FigureComposition:
+def _places(coordinates: Any, nodes: int) -> Array:
+    """[nodes, 2] as x and y: the world's own positions, or else a circle."""
+    if coordinates is None or not np.isfinite(coordinates).all():
+        angle = np.linspace(0, 2 * np.pi, nodes, endpoint=False)
+        return np.stack([np.sin(angle), np.cos(angle)], 1)
+    return np.asarray(coordinates)[:, ::-1] * (1, -1)
+
+
+def _node_marks(places: Array, texts: Array) -> list[Mark]:
+    x, y = places.T
+    if len(places) > MAX_LABELLED_NODES:
+        return [Points(x, y, colour=GREY, size=4)]
+    return [Points(x, y, colour=WHITE, size=130), Labels(x, y, list(map(str, texts)))]
+
+
+def _walk_panels(data: FigureData) -> dict[str, Panel]:
     passable = data["passable"]
+    position = data["position"]
+    world = data["attributes"].get("worlds", {}).get(data["split"], {})
+    goals = np.array(world.get("goals", ()), int)
+    # A slow drift keeps repeated edges apart.
+    drift = np.linspace(-0.2, 0.2, len(position))
+    if world.get("is_raster", True):
+        x, y = np.divmod(np.arange(passable.size), passable.shape[1])[::-1]
+        ground: list[Mark] = [Image(~passable, scale="mask")]
+        few = max(passable.shape) <= MAX_LABELLED_SIDE
+        shown = np.where(passable, data["symbols"], np.nan)
+        coloured = [Image(shown, limits=(0, data["symbols"].max()))]
+        symbols = symbol_marks(passable, data["symbols"]) if few else coloured
+    else:
+        places = _places(world["coordinates"], int(passable.sum()))
+        x, y = places.T
+        ground = [Points(x, y, colour=GREY, size=4)]
+        symbols = _node_marks(places, data["symbols"][passable])
+    walk = [
+        *ground,
+        Line(x[position] + drift, y[position] + drift, colour=BLUE),
+        Points(x[position[:1]] + drift[0], y[position[:1]] + drift[0], "start", RED, "D", 25),
+        *([Points(x[goals], y[goals], "goal", GREEN, "*", 70)] if len(goals) else []),
+    ]
+    if world.get("is_raster", True):
+        return {"a": grid_panel("Symbols and walls", symbols), "b": grid_panel("The walk", walk)}
+    return {
+        "a": Panel("Symbols", "", "", symbols, frame=False),
+        "b": Panel("The walk", "", "", walk, legend="below", frame=False),
+    }
+
+
+def _world(data: FigureData) -> FigureComposition:
+    nodes = int(data["node_count"])
+    next_state = data["next_state"][:nodes]
+    places = _places(data["coordinates"][:nodes], nodes)
+    actions = data["attributes"]["action_names"]
+    marks: list[Mark] = []
+    if raster := data["attributes"]["raster"]:
+        places = places * (1, -1)
+        walls = np.ones(raster, bool)
+        walls[tuple(places.astype(int).T[::-1])] = False
+        marks.append(Image(walls, scale="mask"))
+    else:
+        sources, taken = np.nonzero(next_state >= 0)
+        starts, ends = places[sources], places[next_state[sources, taken]]
+        if len(starts) <= MAX_ARROWS:
+            marks.append(Arrows(starts, ends))
+        else:
+            # NaN lifts the pen between edges.
+            x, y = np.stack([starts, ends, starts * np.nan], 1).reshape(-1, 2).T
+            marks.append(Line(x, y, colour=GREY))
+        marks += _node_marks(places, data["name"][:nodes])
+    is_start = np.arange(nodes) == data["start"]
+    for own, name, colour in ((is_start, "start", SKY), (data["is_goal"][:nodes], "goal", ORANGE)):
+        marks += [Points(places[own, 0], places[own, 1], name, colour, size=130)] * bool(own.any())
+    title = f"{nodes} nodes, {(next_state >= 0).sum()} edges"
+    panel = Panel(title, "", "", marks, legend="below", frame=False)
+    named = "" if data["split"] == "all" else f" of the {data['split']} split"
+    caption = f"The world{named}. Its actions: {', '.join(actions)}."
+    return FigureComposition(["a"], {"a": panel}, caption)
+
+
+def _arena(data: FigureData) -> FigureComposition:
     seen = data["observation"]
     revisit = data["is_revisit"]
-    rows, columns = np.divmod(data["position"], passable.shape[1])
-    time = np.arange(len(seen))
     zero_shot = data["is_zero_shot"]
-    # A slow drift keeps repeated edges apart.
-    drift = np.linspace(-0.2, 0.2, len(seen))
-    walk = [
-        Image(~passable, scale="mask"),
-        Line(columns + drift, rows + drift, colour=BLUE),
-        Points(columns[:1] + drift[0], rows[:1] + drift[0], "start", RED, "D", 25),
-    ]
+    time = np.arange(len(seen))
     kinds = (
         (~revisit, "first visit", GREY, "o"),
         (revisit & ~zero_shot, "revisit, known edge", BLUE, "s"),
@@ -71,11 +149,8 @@ def _arena(data: FigureData) -> FigureComposition:
     timeline = [
         Points(time[own], seen[own], name, colour, mark) for own, name, colour, mark in kinds
     ]
-    panels = {
-        "a": grid_panel("Symbols and walls", symbol_marks(passable, data["symbols"])),
-        "b": grid_panel("The walk", walk),
-        "c": Panel("What the model sees", "Step", "Symbol", timeline, legend="below"),
-    }
+    panels = _walk_panels(data)
+    panels["c"] = Panel("What the model sees", "Step", "Symbol", timeline, legend="below")
     caption = f"Arena case {data['id']}. The model gets only the symbols and moves, never the map."
     return FigureComposition(["abc"], panels, caption, 0.38)
 
@@ -114,4 +189,7 @@ DAGFLOW_OVERVIEW = _overview(
     "A graph in layers",
     SourceRole("substrate", "substrate:dagflow/v1"),
     _dagflow,
+)
+WORLD_OVERVIEW = _overview(
+    "world-overview", "A world's graph", SourceRole("substrate", "substrate:world/v1"), _world
 )

@@ -35,11 +35,12 @@ def orbit_keys(grids: Array) -> Array:
 class Environments:
     """Field i lies on topology i modulo their number.
 
-    An environment's content alone decides its split: its walls or, in an open arena, its symbols.
-    No seed, count or second corpus can therefore move one from training to test.
+    An environment's content alone decides its split: its walls or, in an open arena or with
+    `by_symbols`, its symbols. No seed, count or second corpus can move one from training to test.
     """
 
-    def __init__(self, parents: Mapping[str, Records]) -> None:
+    def __init__(self, parents: Mapping[str, Records], by_symbols: bool = False) -> None:
+        self.by_symbols = by_symbols
         topology = parents["topology"]
         field = parents.get("field")
         self.topologies = topology.load(ALL, ["passable", "extent"])
@@ -71,8 +72,8 @@ class Environments:
             alike = (arrays["extent"] == (height, width)).all(1)
             keys[alike] = orbit_keys(arrays["passable"][alike, :height, :width])
         if self.fields is not None:
-            is_open = arrays["passable"].all((1, 2))
-            keys = np.where(is_open, orbit_keys(arrays["symbols"]), keys)
+            symbols_decide = self.by_symbols | arrays["passable"].all((1, 2))
+            keys = np.where(symbols_decide, orbit_keys(arrays["symbols"]), keys)
         return (keys % np.uint64(10)).astype(np.uint8)
 
     def cases(
@@ -90,7 +91,8 @@ class Environments:
             pool = self.pools[split]
             message = (
                 f"No environment belongs to the {split} split, which takes about "
-                f"{len(SHARES[split])} in 10. Build the parents with more distinct records."
+                f"{len(SHARES[split])} in 10. Build the parents with more distinct records, "
+                "or for one layout in Arena, set split_by=symbols."
             )
             require(len(pool) or not count, message, "incompatible_input")
             for indices in chunked(count):

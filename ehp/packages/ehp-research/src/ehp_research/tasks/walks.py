@@ -9,30 +9,52 @@ from ehp_sn.core.arrays import Array
 NO_ACTION = len(MOVES)
 
 
-def random_walks(
-    passable: Array, seeds: Array, steps: int, straight_bias: float
-) -> tuple[Array, Array, Array]:
-    """Positions, the actions that arrived there, and whether each walk could move at all.
+def walk_graphs(
+    next_state: Array, starts: Array, draws: Array, straight_bias: float
+) -> tuple[Array, Array]:
+    """Positions and the actions that arrived there, both [walks, steps] as `draws` is.
 
-    The start is uniform. Legal moves weigh 1, and repeating the last one 1 + `straight_bias`.
+    `next_state` is [walks, nodes, actions]. Possible actions weigh 1, and repeating the last one
+    1 + `straight_bias`. The first action is one past the last real one.
     """
+    actions = next_state.shape[2]
+    weights = 1 + straight_bias * np.eye(actions + 1, actions)
+    walks = np.arange(len(starts))
+    position = np.empty(draws.shape, np.int16)
+    action = np.full(draws.shape, actions, np.uint8)
+    position[:, 0] = starts
+    for t in range(1, draws.shape[1]):
+        options = next_state[walks, position[:, t - 1]]
+        action[:, t] = pick((options >= 0) * weights[action[:, t - 1]], draws[:, t])
+        arrival = options[walks, action[:, t]]
+        position[:, t] = np.where(arrival >= 0, arrival, position[:, t - 1])
+    return position, action
+
+
+def middle_nodes(present: Array, coordinates: Array) -> Array:
+    """For each row of `present` [walks, nodes], the node nearest to the mean of those present."""
+    middle = present @ coordinates / present.sum(1, keepdims=True)
+    distance = np.square(coordinates - middle[:, None]).sum(2)
+    return np.where(present, distance, np.inf).argmin(1)
+
+
+def random_walks(
+    passable: Array, seeds: Array, steps: int, straight_bias: float, from_middle: bool = False
+) -> tuple[Array, Array, Array]:
+    """`walk_graphs` on rasters, from a uniform start; and whether each walk could move at all."""
     count, height, width = passable.shape
-    padded = np.pad(passable, ((0, 0), (1, 1), (1, 1)))
+    cells = np.where(passable, np.arange(height * width, dtype=np.int16).reshape(height, width), -1)
+    padded = np.pad(cells, ((0, 0), (1, 1), (1, 1)), constant_values=-1)
     beside = [padded[:, 1 + r : 1 + r + height, 1 + c : 1 + c + width] for r, c in MOVES]
-    legal = np.stack(beside, 3).reshape(count, -1, len(MOVES))
-    offsets = np.array([r * width + c for r, c in MOVES])
-    weights = 1 + straight_bias * np.eye(NO_ACTION + 1, NO_ACTION)
+    next_state = np.stack(beside, 3).reshape(count, -1, len(MOVES))
     draws = uniforms(seeds, steps)
-    walks = np.arange(count)
-    position = np.empty((count, steps), np.int16)
-    action = np.full((count, steps), NO_ACTION, np.uint8)
-    position[:, 0] = pick(passable.reshape(count, -1), draws[:, 0])
-    mobile = np.asarray(legal[walks, position[:, 0]].any(1))
-    for t in range(1, steps):
-        options = legal[walks, position[:, t - 1]] * weights[action[:, t - 1]]
-        action[:, t] = pick(options, draws[:, t])
-        position[:, t] = position[:, t - 1] + offsets[action[:, t]] * mobile
-    return position, action, mobile
+    free = passable.reshape(count, -1)
+    if from_middle:
+        starts = middle_nodes(free, np.indices((height, width)).reshape(2, -1).T)
+    else:
+        starts = pick(free, draws[:, 0])
+    mobile = np.asarray((next_state[np.arange(count), starts] >= 0).any(1))
+    return *walk_graphs(next_state, starts, draws, straight_bias), mobile
 
 
 def seen_before(keys: Array) -> Array:

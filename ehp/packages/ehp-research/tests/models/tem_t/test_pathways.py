@@ -6,6 +6,7 @@ from ehp_research.models.tem.settings import TemSettings
 from ehp_research.models.tem_t.model import TemT
 from ehp_research.models.tem_t.settings import TemTSettings
 from ehp_sn import EhpError
+from ehp_sn.engine.lesions import lesion
 
 pytestmark = [pytest.mark.medium, pytest.mark.conformance]
 
@@ -70,3 +71,36 @@ def test_a_walk_too_long_to_attend_over_is_refused_at_once():
     walks = torch.zeros(1, 20_000, dtype=torch.long)
     with pytest.raises(EhpError, match="shorter walks"):
         TemT(TemTSettings(width=2), 2, 4)(walks, walks)
+
+
+@pytest.mark.parametrize("activation", ["linear", "relu"])
+@pytest.mark.parametrize("lesioned", [[], [1, 4]])
+def test_the_compiled_loop_and_fused_attention_match_the_plain_ones(activation, lesioned):
+    settings = {"keys": "position", "sharpness": 8.0, "readout": "mixture"}
+    settings |= {"landmark_correction": False, "duplicate_similarity": 2.0}
+    model = TemT(TemTSettings(width=8, activation=activation, **settings), 11, 3)
+    lesion(model, {"structure": lesioned})
+    observation, action = torch.randint(11, (3, 20)), torch.randint(3, (3, 20))
+    action[:, 0] = 3
+    weights = torch.randn(3, 20, 11)
+
+    def run(**options):
+        outputs = model(observation, action, **options)
+        assert not outputs["structure"][..., lesioned].any()
+        learned = [model.origin, model.transition, model.log_sharpness]
+        loss = (outputs["path_integrated"] * weights).sum()
+        return outputs["path_integrated"], *torch.autograd.grad(loss, learned)
+
+    fast = run(keep_attention=False)
+    model._positions = lambda seen, moves: model._scan(
+        seen, moves, torch.nn.functional.pad(model.transition * 0.2, (0, 8))
+    )
+    for one, other in zip(fast, run(), strict=True):
+        torch.testing.assert_close(one, other, rtol=1e-3, atol=1e-3 * other.abs().max().item())
+
+
+def test_no_sharpness_lets_attention_reach_the_present():
+    model = TemT(TemTSettings(width=8, sharpness=1e7), 5, 4)
+    attention = model(torch.randint(5, (2, 9)), torch.randint(4, (2, 9)))["attention"]
+    assert not attention.triu().any()
+    assert attention[:, 1:].sum(2).allclose(torch.ones(()))

@@ -14,6 +14,9 @@ from ehp_sn.stages.evaluation import validate_evaluation
 Checkpoint = Annotated[str, Option(help="checkpoint:runs/ID/best, or a run.")]
 Regime = Annotated[str | None, Option(help="test (the default), or one from `show`.")]
 MaxCases = Annotated[int | None, Option(help="Score only so many, as a diagnostic.")]
+Lesions = Annotated[
+    list[str] | None, Option("--lesion", help="Units to silence, as structure=0,3,8-11.")
+]
 
 evaluate = new_group("Evaluations: scoring a checkpoint.")
 add_catalogue(evaluate, "experiment", "evaluation")
@@ -31,6 +34,7 @@ def plan_or_run(
     seed: o.Seed = None,
     device: o.Device = None,
     max_cases: MaxCases = None,
+    lesions: Lesions = None,
     config: o.Config = None,
     overrides: o.Overrides = None,
     output: o.Output = None,
@@ -51,6 +55,7 @@ def plan_or_run(
             seed=seed,
             device=device,
             max_cases=max_cases,
+            lesions=lesions or (),
             config=config,
             overrides=overrides or (),
             output=output,
@@ -68,6 +73,7 @@ def validate_request(
     seed: o.Seed = None,
     device: o.Device = None,
     max_cases: MaxCases = None,
+    lesions: Lesions = None,
     level: o.RequestLevel = "config",
     config: o.Config = None,
     overrides: o.Overrides = None,
@@ -87,6 +93,7 @@ def validate_request(
         seed=seed,
         device=device,
         max_cases=max_cases,
+        lesions=lesions or (),
         config=config,
         overrides=overrides or (),
         output=output,
@@ -94,3 +101,28 @@ def validate_request(
     )
     validate_evaluation(plan, level, call.workspace)
     call.show_plan(plan, "validated")
+
+
+@evaluate.command("export", help="Write the model's activations on an evaluation's first cases.")
+def export(
+    target: o.Target,
+    output: Annotated[str, Option(help="The .nc (xarray) or .csv (pandas) file to write.")],
+    variable: Annotated[str | None, Option(help="Only this one. A .csv needs it.")] = None,
+    cases: Annotated[int, Option(help="How many cases.")] = 8,
+    overwrite: o.Overwrite = False,
+    workspace: o.Workspace = Path(),
+    style: o.Format = "text",
+    quiet: o.Quiet = False,
+    verbose: o.Verbose = False,
+    debug: o.Debug = False,
+) -> None:
+    call = Call(workspace, style, quiet, verbose, debug)
+    path = ehp_sn.export_activations(
+        target,
+        output,
+        variable=variable,
+        cases=cases,
+        overwrite=overwrite,
+        workspace=call.workspace,
+    )
+    call.show("exported", {"location": str(path)})

@@ -1,4 +1,4 @@
-"""The commands that run the whole chain: `reproduce` and `compare`."""
+"""The commands that run the whole chain: `reproduce`, `compare` and `sweep`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,13 +9,15 @@ import ehp_sn
 from ehp_sn.cli import options as o
 from ehp_sn.cli.call import Call, without
 from ehp_sn.cli.output import print_fields, print_table, say
-from ehp_sn.core.settings import explicit_values
+from ehp_sn.core.settings import explicit_values, flatten, grid_values
 from ehp_sn.errors import EhpError
 from ehp_sn.stages.evaluation import Scores
 from ehp_sn.stages.report.scores import score_rows
 from ehp_sn.workflows.jobs import Executor
 from ehp_sn.workflows.pooling import PooledSeeds
 from ehp_sn.workflows.reproduce import Comparison, Reproduction, TrainingOptions
+from ehp_sn.workflows.sweep import Sweep
+from ehp_sn.workspace.experiment import resolve_experiment
 
 Seeds = Annotated[str | None, Option(help="Several seeds, as 0,1,2, through submitit.")]
 Where = Annotated[Executor, Option(help="Where the jobs run.")]
@@ -45,6 +47,17 @@ def _print_reproduction(result: Reproduction, verbose: bool) -> None:
     print_table("test", score_rows(result))
     for regime, scores in result["regimes"].items():
         print_table(regime, score_rows(scores))
+    controls = {f"control: {name}": run for name, run in result["control_runs"].items()}
+    if controls:
+        metrics = {name: run["metrics"] for name, run in controls.items()}
+        print_table("test", {"model": result["metrics"], **metrics})
+    for ref, summary in result["analyses"].items():
+        others = {
+            n: flatten(run["analyses"][ref])
+            for n, run in controls.items()
+            if ref in run["analyses"]
+        }
+        print_table(ref, {"model": flatten(summary), **others})
     say(f"\nReport: {result.get('report')}")
 
 
@@ -58,6 +71,20 @@ def _print_seeds(result: PooledSeeds) -> None:
         "95% high": {metric: pooled["high"] for metric, pooled in intervals},
         "seeds": {metric: pooled["seeds"] for metric, pooled in intervals},
     }
+    print_table("test", columns)
+    say(f"\nReport: {result['report']}")
+
+
+def _print_sweep(result: Sweep, primary: str) -> None:
+    """A line for each row: its primary metric with the interval, then the other means."""
+    rows = {name: row["intervals"] for name, row in result["rows"].items()}
+    columns = {
+        primary: {name: row[primary]["mean"] for name, row in rows.items()},
+        "95% low": {name: row[primary]["low"] for name, row in rows.items()},
+        "95% high": {name: row[primary]["high"] for name, row in rows.items()},
+    }
+    for metric in next(iter(rows.values())):
+        columns[metric] = {name: row[metric]["mean"] for name, row in rows.items() if metric in row}
     print_table("test", columns)
     say(f"\nReport: {result['report']}")
 
@@ -126,3 +153,40 @@ def compare(
     )
     result = ehp_sn.compare(experiments, workspace=call.workspace, **options)
     call.finish(result, lambda: _print_comparison(result))
+
+
+@workflows.command(help="Run an experiment under every combination of some settings, over seeds.")
+def sweep(
+    experiment: o.Name,
+    grid: Annotated[list[str], Option(help="FIELD=A,B,...; repeatable.")],
+    preset: o.Preset = "laptop",
+    seed: o.Seed = None,
+    seeds: Seeds = None,
+    executor: Where = "local",
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    device: o.Device = None,
+    config: o.Config = None,
+    overrides: o.Overrides = None,
+    workspace: o.Workspace = Path(),
+    style: o.Format = "text",
+    quiet: o.Quiet = False,
+    verbose: o.Verbose = False,
+    debug: o.Debug = False,
+) -> None:
+    call = Call(workspace, style, quiet, verbose, debug)
+    options = TrainingOptions(
+        preset=preset, seed=seed, device=device, config=config, overrides=overrides or ()
+    )
+    result = ehp_sn.sweep(
+        experiment,
+        grid_values(grid),
+        seeds=_parse_seeds(seeds),
+        executor=executor,
+        jobs=jobs,
+        scheduler=explicit_values(scheduler or (), {}),
+        workspace=call.workspace,
+        **options,
+    )
+    primary = resolve_experiment(experiment, workspace=call.workspace).file.primary_metric
+    call.finish(result, lambda: _print_sweep(result, primary))

@@ -73,6 +73,21 @@ def _parse_assignment(text: str) -> tuple[str, Any]:
     return path, value
 
 
+def grid_values(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """From FIELD=A,B or, for values with commas of their own, FIELD=[[1, 2], [3, 4]]."""
+    grid: dict[str, list[Any]] = {}
+    for text in assignments:
+        path, _, written = (part.strip() for part in text.partition("="))
+        require(
+            path not in grid, f"{path} is given twice. Give it once.", "duplicate_explicit_input"
+        )
+        if written.startswith("["):
+            grid[path] = _parse_assignment(text)[1]
+        else:
+            grid[path] = [_parse_assignment(f"{path}={part}")[1] for part in written.split(",")]
+    return grid
+
+
 def explicit_values(overrides: Overrides, options: Mapping[str, Any]) -> Tree:
     """Merge `--set` assignments with dedicated options (those not None). No field twice."""
     pairs = (

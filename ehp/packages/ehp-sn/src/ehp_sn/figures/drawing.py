@@ -79,7 +79,7 @@ def _draw_panel(axes: Axes, panel: marks.Panel, font_points: float) -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if not panel.frame:
         axes.set_axis_off()
-        axes.margins(0.1)
+        axes.margins(0 if axes.images else 0.1)
     if panel.legend == "inside" and axes.get_legend_handles_labels()[0]:
         axes.legend()
 

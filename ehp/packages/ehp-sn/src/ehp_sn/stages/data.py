@@ -109,8 +109,12 @@ def plan_corpus(
     related: dict[str, str] = {}
     fingerprints: dict[str, str | None] = {}
     warnings: list[str] = []
-    for role, contract in definition.parents.items():
+    for role, declared in definition.parents.items():
+        accepted = (declared,) if isinstance(declared, str) else declared
+        contract = " or ".join(filter(None, accepted))
         ref = getattr(request.settings.request.parents, role)
+        if not ref and None in accepted:
+            continue
         message = f"{definition.ref} needs a {contract} substrate. Give --parent {role}=REF."
         require(ref, message, "resource_unbound")
         location = workspace.locate(ref)
@@ -121,7 +125,7 @@ def plan_corpus(
             continue
         parent = workspace.open(ref, "substrate")
         message = f"{ref} follows {parent.attributes['contract']}, but {role} needs {contract}."
-        require(parent.attributes["contract"] == contract, message, "incompatible_input")
+        require(parent.attributes["contract"] in accepted, message, "incompatible_input")
         fingerprints[role] = parent.fingerprint
     release = request.settings.request.release
     inputs = {

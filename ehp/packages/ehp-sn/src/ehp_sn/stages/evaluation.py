@@ -1,24 +1,34 @@
 """Scoring a checkpoint on a regime, beside the task's baselines and controls."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from ehp_sn.core.arrays import take
 from ehp_sn.core.random import Seed
-from ehp_sn.core.settings import Overrides, Settings, group, resolve
+from ehp_sn.core.settings import Layer, Overrides, Resolved, Settings, group, resolve
 from ehp_sn.definitions import Metrics
-from ehp_sn.errors import require
+from ehp_sn.errors import EhpError, require
 from ehp_sn.stages.data import experiment_corpus
 from ehp_sn.stages.run.finished import code_changes, open_checkpoint, training_warnings
 from ehp_sn.stages.run.plan import open_corpus, runtime_layer
+from ehp_sn.stages.run.restoring import (
+    Lesions,
+    Subject,
+    lesion_texts,
+    model_schema,
+    parse_lesions,
+    trained_layer,
+    trained_settings,
+)
 from ehp_sn.store.artifact import MANIFEST, Artifact
 from ehp_sn.store.commit import Stage, commit
 from ehp_sn.store.plan import Plan
 from ehp_sn.store.records import Records
 from ehp_sn.workspace.code_digests import framework_code
-from ehp_sn.workspace.experiment import TRAINING_CORPUS, Runtime, resolve_experiment
+from ehp_sn.workspace.experiment import TRAINING_CORPUS, Experiment, Runtime, resolve_experiment
 from ehp_sn.workspace.workspace import (
     ArtifactLike,
     PathLike,
@@ -36,6 +46,7 @@ class EvaluationRequest(Settings):
     # Any limit makes the evaluation diagnostic; 0 means every case.
     max_cases: NonNegativeInt = 0
     traced_cases: NonNegativeInt = 32
+    lesions: list[str] = Field(default_factory=list)
     runtime: Runtime
 
 
@@ -48,7 +59,21 @@ class Scores(TypedDict):
     baselines: dict[str, Metrics]
 
 
-SCHEMA = group("Evaluate", {"request": EvaluationRequest})
+def request_schema(experiment: Experiment) -> type[Settings]:
+    return group("Evaluate", {"experiment": model_schema(experiment), "request": EvaluationRequest})
+
+
+def _resolve(experiment: Experiment, run: Artifact, explicit: list[Layer]) -> Resolved:
+    """The request names the regime, whose own settings then lie beneath the request's."""
+    schema = request_schema(experiment)
+    lower = [trained_layer(experiment, run), runtime_layer(experiment.workspace)]
+    name = resolve(schema, [*lower, *explicit]).settings.request.regime
+    if name not in experiment.regimes:
+        message = f"There is no regime {name!r}. Choose one of: {', '.join(experiment.regimes)}."
+        raise EhpError("unknown_reference", message)
+    regime = experiment.regimes[name]
+    own = {"experiment.model": regime.model, "request.traced_cases": regime.traced_cases}
+    return resolve(schema, [*lower, ("experiment", own), *explicit])
 
 
 def plan_evaluation(
@@ -60,6 +85,7 @@ def plan_evaluation(
     seed: int | None = None,
     device: str | None = None,
     max_cases: int | None = None,
+    lesions: Lesions | Sequence[str] = (),
     build_corpus: bool = False,
     config: PathLike | None = None,
     overrides: Overrides = (),
@@ -78,14 +104,13 @@ def plan_evaluation(
         "request.seed": seed,
         "request.runtime.device": device,
         "request.max_cases": max_cases,
+        "request.lesions": lesion_texts(lesions) or None,
     }
-    layers = [runtime_layer(workspace), *request_layers(config, overrides, options)]
-    resolved = resolve(SCHEMA, layers)
+    resolved = _resolve(found, run, request_layers(config, overrides, options))
     request: EvaluationRequest = resolved.settings.request
-    message = f"There is no regime {request.regime!r}. Choose one of: {', '.join(found.regimes)}."
-    require(request.regime in found.regimes, message, "unknown_reference")
+    model = resolved.settings.experiment.model.model_dump()
     chosen = found.regimes[request.regime]
-    science = found.complete(run.read_json("config.json")["experiment"]).model_dump()
+    science = trained_settings(found, run)
     as_trained = not request.corpus and chosen.corpus == TRAINING_CORPUS
     ref = request.corpus or (
         run.provenance["related"]["corpus"]
@@ -98,10 +123,13 @@ def plan_evaluation(
     same = fingerprint in (None, run.manifest.inputs["corpus"])
     require(same or not as_trained, message, "incompatible_input")
     inputs = request.model_dump(exclude={"corpus", "runtime"}) | {
+        "lesions": parse_lesions(request.lesions),
+        "model_overrides": {k: v for k, v in model.items() if v != science["model"][k]},
         "run": run.fingerprint,
         "weights": weights,
         "code": found.code(),
-        "modules": found.modules() | framework_code("stages/evaluation.py"),
+        "modules": found.modules()
+        | framework_code("stages/evaluation.py", "stages/run/restoring.py"),
         "corpus": fingerprint,
         "split": chosen.split,
         "numerics": request.runtime.numerics(),
@@ -113,24 +141,31 @@ def plan_evaluation(
     return workspace.plan("evaluation", found.ref, inputs, output, resolved, related, warnings)
 
 
+def label(evaluation: Artifact) -> str:
+    """Its regime, and whatever was done to the model."""
+    facts = evaluation.attributes
+    changes = [f"{name}={value}" for name, value in facts.get("model_overrides", {}).items()]
+    for name, units in facts.get("lesions", {}).items():
+        changes.append(f"{name} lesioned at {' '.join(map(str, units))}")
+    return facts["regime"] + (f" ({', '.join(changes)})" if changes else "")
+
+
 def _fill(stage: Stage | None, plan: Plan, workspace: WorkspaceLike) -> None:
     """Evaluate into `stage`; with none, predict a single case and keep nothing."""
-    from ehp_sn.engine.session import open_session
-
     workspace = as_workspace(workspace)
     experiment = resolve_experiment(plan.definition, workspace=workspace)
     request = EvaluationRequest(**plan.settings["request"])
     task = experiment.task
     run = workspace.open(plan.related["run"])
+    model = plan.settings["experiment"]["model"]
+    subject = Subject(experiment, run, plan.inputs["weights"], model, plan.inputs["lesions"])
     corpus = Records(workspace.open(plan.related["corpus"]))
-    science = run.read_json("config.json")["experiment"]
     facts = corpus.attributes
     for key in task.must_match:
         message = f"{corpus.artifact} and the training corpus differ in their {key}."
         require(facts.get(key) == run.attributes["corpus"].get(key), message, "incompatible_input")
     cases = take(corpus.load(plan.inputs["split"]), slice(request.max_cases or None))
-    with open_session(experiment, science, facts, request.runtime, request.seed) as session:
-        session.load_weights(run.path(plan.inputs["weights"]))
+    with subject.open(facts, request.runtime, request.seed) as session:
         if stage is None:
             session.predict(take(cases, slice(1)))
             return
@@ -161,7 +196,10 @@ def _fill(stage: Stage | None, plan: Plan, workspace: WorkspaceLike) -> None:
         "cases": len(next(iter(cases.values()))),
         "diagnostic": request.max_cases > 0,
         "primary_metric": experiment.file.primary_metric,
-        "model": science["model"],
+        "split": plan.inputs["split"],
+        "model": subject.model,
+        "model_overrides": plan.inputs["model_overrides"],
+        "lesions": plan.inputs["lesions"],
         "corpus": facts,
     }
 
@@ -175,6 +213,7 @@ def evaluate(
     seed: int | None = None,
     device: str | None = None,
     max_cases: int | None = None,
+    lesions: Lesions | Sequence[str] = (),
     config: PathLike | None = None,
     overrides: Overrides = (),
     output: PathLike | None = None,
@@ -183,9 +222,11 @@ def evaluate(
     """Score a checkpoint, or a run's best one, on a regime; or reuse an equal evaluation.
 
     The run supplies the experiment, so `experiment` only cross-checks it. The result's
-    metrics.json holds `Scores`.
+    metrics.json holds `Scores`. `overrides` can change `experiment.model.*`, and `lesions` holds
+    units at zero; the evaluation records both.
 
         evaluate(checkpoint=run, regime="long").read_json("metrics.json")["metrics"]
+        evaluate(checkpoint=run, lesions={"structure": [0, 3]})
     """
     plan = plan_evaluation(
         experiment,
@@ -195,6 +236,7 @@ def evaluate(
         seed=seed,
         device=device,
         max_cases=max_cases,
+        lesions=lesions,
         build_corpus=True,
         config=config,
         overrides=overrides,

@@ -16,7 +16,7 @@ from ehp_sn.core.arrays import Array
 from ehp_sn.core.digests import file_digest
 from ehp_sn.core.files import flush, json_bytes, writing
 from ehp_sn.core.packages import package_versions
-from ehp_sn.core.settings import Tree
+from ehp_sn.core.settings import Tree, flatten
 from ehp_sn.errors import EhpError, require
 from ehp_sn.store.artifact import (
     MANIFEST,
@@ -116,7 +116,9 @@ def require_free(plan: Plan, state: str) -> None:
 
 def _differs_only_in_code(plan: Plan) -> bool:
     stored = Artifact(plan.destination).manifest
-    same_inputs = stored.inputs | {"modules": None} == plan.inputs | {"modules": None}
+    # A later release may also have added settings.
+    before = flatten(stored.inputs | {"modules": None})
+    same_inputs = before.items() <= flatten(plan.inputs | {"modules": None}).items()
     return stored.definition == plan.definition and same_inputs and plan.kind != "report"
 
 

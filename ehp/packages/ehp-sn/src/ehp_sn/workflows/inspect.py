@@ -38,8 +38,14 @@ def show_definition(kind: str, name: str, workspace: Workspace, makes: str) -> T
     if kind == "experiment":
         experiment = resolve_experiment(name, workspace=workspace)
         trains = makes == "run"
-        schema = run_plan.request_schema(experiment) if trains else evaluation.SCHEMA
-        layers = experiment.layers("laptop") if trains else ()
+        schema = (
+            run_plan.request_schema(experiment) if trains else evaluation.request_schema(experiment)
+        )
+        layers = (
+            experiment.layers("laptop")
+            if trains
+            else [("experiment", {"experiment.model": experiment.file.settings.get("model", {})})]
+        )
         about = experiment.file.model_dump(
             include={"description", "task", "model", "primary_metric"}
         )
@@ -120,6 +126,8 @@ def summarise(artifact: Artifact) -> Tree:
             **artifact.read_json("metrics.json"),
         }
         view["model"] = artifact.attributes["model"]
+        view["model_overrides"] = artifact.attributes.get("model_overrides", {})
+        view["lesions"] = artifact.attributes.get("lesions", {})
         view["warnings"] = artifact.provenance["warnings"]
     elif artifact.kind == "analysis":
         view["summary"] = artifact.attributes["summary"]

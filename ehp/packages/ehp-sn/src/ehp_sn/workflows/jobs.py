@@ -19,14 +19,14 @@ TIMEOUT_MINUTES = 24 * 60
 
 
 def _job(
-    experiment: str, root: str, options: TrainingOptions, gpu: str | None
+    experiment: str, root: str, options: TrainingOptions, with_controls: bool, gpu: str | None
 ) -> Reproduction | EhpError:
     if gpu is not None:
         # submitit's local executor has hidden them all, and takes no GPU's UUID.
         os.environ["CUDA_VISIBLE_DEVICES"] = gpu
     # Returned, not raised: submitit would wrap the error in a traceback.
     try:
-        return run_chain(experiment, root, options)
+        return run_chain(experiment, root, options, with_controls)
     except EhpError as error:
         return error
 
@@ -97,6 +97,7 @@ def run_jobs(
     at_once: int | None,
     scheduler: Tree,
     workspace: Workspace,
+    with_controls: bool = True,
 ) -> list[Reproduction]:
     """One job for each labelled request. `scheduler` goes to submitit's `update_parameters`."""
     from submitit.core.utils import FailedJobError
@@ -116,8 +117,8 @@ def run_jobs(
                     label = waiting.pop(0)
                     busy = [gpu_of[other] for other in running]
                     gpu_of[label] = min(gpus, key=busy.count, default=None)
-                    arguments = (experiment, str(workspace.root), requests[label], gpu_of[label])
-                    running[label] = pool.submit(_job, *arguments)
+                    arguments = (experiment, str(workspace.root), requests[label], with_controls)
+                    running[label] = pool.submit(_job, *arguments, gpu_of[label])
                 time.sleep(0.2)
                 finished = [label for label, job in running.items() if job.done()]
                 for label in finished:

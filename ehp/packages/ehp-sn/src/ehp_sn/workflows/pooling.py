@@ -6,12 +6,12 @@ from typing import TypedDict, Unpack
 from ehp_sn.core.settings import Tree
 from ehp_sn.definitions import Metrics
 from ehp_sn.errors import EhpError
-from ehp_sn.stages.report.build import REPORT, build_report
+from ehp_sn.stages.report.build import REPORT
 from ehp_sn.stages.report.commands import workflow_command
 from ehp_sn.stages.report.scores import Interval, interval
 from ehp_sn.stages.run.plan import plan_training
 from ehp_sn.workflows.jobs import Executor, run_jobs
-from ehp_sn.workflows.reproduce import Reproduction, TrainingOptions
+from ehp_sn.workflows.reproduce import Reproduction, TrainingOptions, report_on
 from ehp_sn.workspace.experiment import Runtime
 from ehp_sn.workspace.workspace import WorkspaceLike, as_workspace
 
@@ -69,9 +69,8 @@ def reproduce_seeds(
     runtime = Runtime(**plans[0].settings["request"]["runtime"])
     runs = run_jobs(experiment, labelled, runtime, executor, jobs, scheduler or {}, workspace)
     intervals = pooled_metrics(runs)
-    results = [ref for run in runs for ref in run["artifacts"]]
     commands = workflow_command(["reproduce", plans[0].definition], plans)
-    report = build_report(results, commands=commands, workspace=workspace)
+    report = report_on(runs, commands, workspace)
     return PooledSeeds(
         action=report.action,
         experiment=runs[0]["experiment"],

@@ -1,12 +1,12 @@
 """The whole chain, reusing whatever exists: for one experiment, or several to compare."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NotRequired, Unpack
 
 from typing_extensions import TypedDict
 
 from ehp_sn.core.progress import console
-from ehp_sn.core.settings import Overrides, Tree, flatten
+from ehp_sn.core.settings import Overrides, Tree, explicit_values, flatten
 from ehp_sn.definitions import Metrics
 from ehp_sn.errors import EhpError
 from ehp_sn.stages.analysis import analyze
@@ -20,7 +20,7 @@ from ehp_sn.stages.run.plan import plan_training
 from ehp_sn.stages.run.train import train, validate_training
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.plan import Plan
-from ehp_sn.workspace.experiment import TRAINING_CORPUS, Experiment, resolve_experiment
+from ehp_sn.workspace.experiment import TRAINING_CORPUS, Control, Experiment, resolve_experiment
 from ehp_sn.workspace.workspace import ArtifactLike, PathLike, WorkspaceLike
 
 
@@ -38,9 +38,20 @@ class TrainingOptions(TypedDict, total=False, closed=True):
     output: PathLike | None
 
 
+class ControlResult(TypedDict):
+    """A control run's test metrics and analysis summaries. `artifacts` refers to both."""
+
+    ref: str
+    fingerprint: str
+    metrics: Metrics
+    analyses: dict[str, Tree]
+    artifacts: list[str]
+
+
 class Reproduction(Scores):
     """One run with its `Scores` on the test regime. `regimes` has those on the others,
-    `analyses` their summaries, and `artifacts` the references of both."""
+    `analyses` their summaries, and `artifacts` the references of both. `control_runs` are the
+    experiment's `[controls]`."""
 
     ref: str
     identity: str
@@ -56,6 +67,7 @@ class Reproduction(Scores):
     regimes: dict[str, Scores]
     analyses: dict[str, Tree]
     artifacts: list[str]
+    control_runs: dict[str, ControlResult]
     warnings: list[str]
     report: NotRequired[str]
 
@@ -97,18 +109,72 @@ def _score(experiment: Experiment, run: Artifact, regime: str, corpus: str, plan
     )
 
 
-def run_chain(name: str, workspace: WorkspaceLike, options: TrainingOptions) -> Reproduction:
-    """Everything but the report."""
-    experiment = resolve_experiment(name, workspace=workspace)
+def with_settings(options: TrainingOptions, settings: Tree) -> TrainingOptions:
+    """`options`, with these fields set whatever it said of them."""
+    overrides = explicit_values(options.get("overrides", ()), {}) | settings
+    return {**options, "overrides": overrides, "output": None}
+
+
+def _examine(
+    experiment: Experiment,
+    options: TrainingOptions,
+    regimes: Iterable[str],
+    analyses: Sequence[str],
+) -> tuple[Artifact, dict[str, Artifact], list[Artifact]]:
+    """The run, its evaluations on the test regime, on `regimes` and on those that `analyses`
+    read, and those analyses."""
     run, plan = _train(experiment, options)
+    reads = experiment.file.analyses
     evaluations = {
         regime: _score(experiment, run, regime, _corpus_for(experiment, regime, plan), plan)
-        for regime in dict.fromkeys(("test", *experiment.file.regimes))
+        for regime in dict.fromkeys(("test", *regimes, *(reads[ref] for ref in analyses)))
     }
-    analyses = [
-        analyze(ref, evaluation=evaluations[regime], workspace=workspace)
-        for ref, regime in experiment.file.analyses.items()
+    analysed = [
+        analyze(ref, evaluation=evaluations[reads[ref]], workspace=experiment.workspace)
+        for ref in analyses
     ]
+    return run, evaluations, analysed
+
+
+def _summaries(analyses: Iterable[Artifact]) -> dict[str, Tree]:
+    return {analysis.definition: analysis.attributes["summary"] for analysis in analyses}
+
+
+def _control(experiment: Experiment, control: Control, options: TrainingOptions) -> ControlResult:
+    changed = with_settings(options, flatten(control.settings, "experiment."))
+    run, evaluations, analyses = _examine(experiment, changed, (), control.analyses)
+    return ControlResult(
+        ref=run.ref,
+        fingerprint=run.fingerprint,
+        metrics=evaluations["test"].read_json("metrics.json")["metrics"],
+        analyses=_summaries(analyses),
+        artifacts=[artifact.ref for artifact in (*evaluations.values(), *analyses)],
+    )
+
+
+def report_on(
+    runs: Sequence[Reproduction],
+    commands: Sequence[str],
+    workspace: WorkspaceLike,
+    titles: dict[str, str] | None = None,
+) -> Artifact:
+    """One report of these runs, then of their controls."""
+    results = [ref for run in runs for ref in run["artifacts"]]
+    titles = dict(titles or {})
+    for name, control in (item for run in runs for item in run["control_runs"].items()):
+        results += control["artifacts"]
+        titles.setdefault(control["fingerprint"], f"control: {name}")
+    return build_report(results, commands=commands, titles=titles, workspace=workspace)
+
+
+def run_chain(
+    name: str, workspace: WorkspaceLike, options: TrainingOptions, with_controls: bool = True
+) -> Reproduction:
+    """Everything but the report."""
+    experiment = resolve_experiment(name, workspace=workspace)
+    file = experiment.file
+    run, evaluations, analyses = _examine(experiment, options, file.regimes, list(file.analyses))
+    controls = file.controls.items() if with_controls else ()
     scores: dict[str, Scores] = {
         regime: evaluation.read_json("metrics.json") for regime, evaluation in evaluations.items()
     }
@@ -130,8 +196,9 @@ def run_chain(name: str, workspace: WorkspaceLike, options: TrainingOptions) -> 
         controls=test["controls"],
         baselines=test["baselines"],
         regimes=scores,
-        analyses={analysis.definition: analysis.attributes["summary"] for analysis in analyses},
+        analyses=_summaries(analyses),
         artifacts=[artifact.ref for artifact in (*evaluations.values(), *analyses)],
+        control_runs={name: _control(experiment, control, options) for name, control in controls},
         warnings=warnings_of(evaluations.values()),
     )
 
@@ -147,7 +214,7 @@ def reproduce(
     result = run_chain(experiment, workspace, options)
     plan = plan_training(experiment, workspace=workspace, **options)
     commands = workflow_command(["reproduce", plan.definition], [plan])
-    report = build_report(result["artifacts"], commands=commands, workspace=workspace)
+    report = report_on([result], commands, workspace)
     result["report"] = str(report.path(REPORT))
     return result
 

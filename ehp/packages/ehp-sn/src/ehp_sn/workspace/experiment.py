@@ -36,7 +36,7 @@ TRAINING_CORPUS = "main"
 
 
 class Training(Settings):
-    """AdamW with a linear warm-up, then a linear decay to zero over the last `decay_fraction`."""
+    """A linear warm-up, then a linear decay to zero over the last `decay_fraction`."""
 
     seed: Seed = 0
     # 0 gives the untrained model, as a control.
@@ -46,6 +46,10 @@ class Training(Settings):
     warmup_steps: NonNegativeInt = 20
     decay_fraction: float = Field(0.4, ge=0, le=1)
     weight_decay: NonNegativeFloat = 0.0
+    # Muon moves the hidden weight matrices, and leaves the rest to AdamW.
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    # Above 0, a moving average of the weights is what is validated and stored.
+    average_decay: float = Field(0.0, ge=0, lt=1)
     gradient_clip: PositiveFloat = 1.0
     validations: PositiveInt = 10
     validation_cases: PositiveInt = 256
@@ -70,6 +74,16 @@ class _Channels(Settings):
 class Regime(Settings):
     corpus: str = TRAINING_CORPUS
     split: str = "test"
+    traced_cases: NonNegativeInt = 32
+    # Model settings that differ from those of training.
+    model: Tree = Field(default_factory=dict)
+
+
+class Control(Settings):
+    """Another run, with these changes to the settings, that is reported beside the main one."""
+
+    settings: Tree
+    analyses: list[str] = Field(default_factory=list)
 
 
 class ExperimentFile(Settings):
@@ -85,6 +99,7 @@ class ExperimentFile(Settings):
     regimes: dict[str, Regime] = Field(default_factory=dict)
     # From an analysis to the regime whose evaluation it reads.
     analyses: dict[str, str] = Field(default_factory=dict)
+    controls: dict[str, Control] = Field(default_factory=dict)
     settings: Tree = Field(default_factory=dict)
     presets: dict[str, Tree] = Field(default_factory=dict)
 
@@ -107,16 +122,21 @@ class Experiment:
         return [*(self.model.departures if self.model else ()), *self.file.departures]
 
     @property
+    def model_schema(self) -> type[Settings]:
+        if self.model:
+            return self.model.settings
+        return schema_like("Model", self.file.settings.get("model", {}))
+
+    @property
     def schema(self) -> type[Settings]:
         """The fields under `experiment.*`."""
         file = self.file
         registry = self.workspace.registry
-        local_model = file.settings.get("model", {})
         substrates = {
             k: registry.get(Substrate, ref).settings for k, ref in file.substrates.items()
         }
         members = {
-            "model": self.model.settings if self.model else schema_like("Model", local_model),
+            "model": self.model_schema,
             "objective": schema_like("Objective", file.settings.get("objective", {})),
             "training": Training,
             "substrates": group("Substrates", substrates),
@@ -193,6 +213,7 @@ def _check_wiring(path: Path, file: ExperimentFile, task: Task) -> None:
         "corpora": corpora - file.corpora.keys(),
         "substrates": substrates - file.substrates.keys(),
         "regimes": set(file.analyses.values()) - {"test", *file.regimes},
+        "analyses": {ref for c in file.controls.values() for ref in c.analyses} - {*file.analyses},
     }
     for table, names in undeclared.items():
         message = f"{path}: add {', '.join(sorted(names))} to [{table}]."

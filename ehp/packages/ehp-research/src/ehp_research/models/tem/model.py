@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from ehp_research.models.tem.memory import HebbianMemory, squash
 from ehp_research.models.tem.memory_cpu import CpuHebbianMemory
 from ehp_research.models.tem.settings import TemSettings
+from ehp_sn.binding import Population
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,8 @@ class Tem(nn.Module):
         }
         for name, value in constants.items():
             self.register_buffer(name, value.float(), persistent=False)
+        self.structure = Population(total)
+        self.place = Population(self.place_module.shape[1])
         self.origin = nn.Parameter(nn.init.trunc_normal_(torch.empty(total), 0, 0.5, -1, 1))
         self.action_hidden = nn.Linear(actions, 20, bias=False)
         self.action_output = nn.Parameter(torch.zeros(20, total * total))
@@ -203,12 +206,12 @@ class Tem(nn.Module):
         steps: list[tuple[Tensor, ...]] = []
         for t, query in enumerate(queries.unbind(1)):
             move = (structure @ transitions).view(len(action), -1, total).gather(1, block[:, t])
-            prior = F.hardtanh(structure + move.squeeze(1))
-            from_sensory = inference.recall(query)
-            structure = correct(prior, structure, from_sensory, seen[:, t])
+            prior = self.structure(F.hardtanh(structure + move.squeeze(1)))
+            from_sensory = self.place(inference.recall(query))
+            structure = self.structure(correct(prior, structure, from_sensory, seen[:, t]))
             address = structure @ self.from_structure
-            place = squash(address * query)
-            from_structure = generative.recall(address)
+            place = self.place(squash(address * query))
+            from_structure = self.place(generative.recall(address))
             inference.write(place, from_sensory)
             generative.write(place, from_structure)
             steps.append((prior, structure, place, from_sensory, from_structure))
@@ -218,7 +221,7 @@ class Tem(nn.Module):
         blind = generative.recall_each_step(outputs["prior"] @ self.from_structure)
         outputs["posterior"] = self.decode(outputs["place"])
         outputs["corrected"] = self.decode(outputs["place_from_structure"])
-        outputs["path_integrated"] = self.decode(blind)
+        outputs["path_integrated"] = self.decode(self.place(blind))
         state = {"structure": structure, "sensory": trace}
         if keep_memory:
             state |= {"inference": inference.matrix(), "generative": generative.matrix()}

@@ -1,6 +1,6 @@
 """TEM-t's settings and its departures from its paper. Defaults are the published sizes."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,7 +14,31 @@ class TemTSettings(Settings):
     initial_rotation: float = Field(0.3, ge=0)
     landmark_correction: bool = True
     landmark_similarity: float = Field(0.9, ge=-1, le=1)
+    # Above 1, no memory is a duplicate.
     duplicate_similarity: float = Field(0.95, gt=-1)
+    # Adam moves every weight at about one rate; transitions compound, so they may need a slower.
+    transition_scale: float = Field(0.2, gt=0)
+    # A z-scored learned projection of the position, or the position itself at unit length.
+    keys: Literal["projected", "position"] = "projected"
+    # What multiplies key similarities at first. At 0 it is e log(number of memories).
+    sharpness: float = Field(0.0, ge=0)
+    # A learned layer on the attended symbols, or those symbols as probabilities.
+    readout: Literal["linear", "mixture"] = "linear"
+
+
+class TemTObjective(Settings):
+    """What an experiment's `settings.objective` may hold. Times are fractions of training."""
+
+    drift_weight: float = 0.0
+    # On the mean over actions of |W_a - I|². It rises linearly between the times of `penalty_ramp`.
+    initial_penalty: float = 0.0
+    transition_penalty: float = 0.0
+    penalty_ramp: list[float] = Field([0.2, 0.5], min_length=2, max_length=2)
+    # Training walks are cut to the first of these lengths at first, and the last from half way.
+    short_walks: list[Annotated[int, Field(ge=2)]] = Field(default_factory=list, max_length=2)
+    # If above 0, sharpness is fixed until this time. From then on it learns, walks are whole, and
+    # there is no penalty.
+    refine_after: float = Field(0.0, ge=0, le=1)
 
 
 TEM_T = Model(

@@ -13,24 +13,27 @@ from ehp_sn.workspace.workspace import Workspace
 
 SEED = "experiment.training.seed"
 # These name other artifacts or this machine, and are not settings to repeat.
-_PLACES = ("request.corpus", "request.init_from", "request.parents.", "request.runtime.device")
+_PLACES = ("request.corpus", "request.init_from", "request.parents", "request.runtime.device")
 # A run that is given its corpus does not read these.
-_DATA = ("experiment.substrates.", "experiment.corpora.")
+_DATA = ("experiment.substrates", "experiment.corpora")
 
 
 def _options(settings: Tree, origins: dict[str, str], left_out: tuple[str, ...] = ()) -> list[str]:
     """The preset, and `--set` for each value that came neither from it nor from a default."""
     presets = {by.removeprefix("preset ") for by in origins.values() if by.startswith("preset ")}
     options = ["--preset", *presets] if presets else []
+    hidden = tuple(f"{path}." for path in (*_PLACES, *left_out))
     for path, value in flatten(settings).items():
         by = origins.get(path, "default")
         chosen = by not in ("default", "experiment") and not by.startswith("preset ")
-        if chosen and not path.startswith((*_PLACES, *left_out)):
+        if chosen and not f"{path}.".startswith(hidden):
             options += ["--set", f"{path}={json.dumps(value)}"]
     return options
 
 
-def workflow_command(words: Sequence[str], plans: Sequence[Plan]) -> list[str]:
+def workflow_command(
+    words: Sequence[str], plans: Sequence[Plan], swept: tuple[str, ...] = ()
+) -> list[str]:
     """The one command that asked for `plans`, or none if they start from stored artifacts."""
     first = plans[0]
     request = first.settings["request"]
@@ -38,7 +41,7 @@ def workflow_command(words: Sequence[str], plans: Sequence[Plan]) -> list[str]:
         return []
     seeds = list(dict.fromkeys(str(plan.inputs["training"]["seed"]) for plan in plans))
     seeding = ["--seeds" if seeds[1:] else "--seed", ",".join(seeds)]
-    options = _options(first.settings, first.origins, (SEED,))
+    options = _options(first.settings, first.origins, (SEED, *swept))
     return [shlex.join(["ehp-sn", *words, *seeding, *options])]
 
 

@@ -15,6 +15,7 @@ from ehp_sn.errors import EhpError
 from ehp_sn.figures import RenderedFigure, ReportSink
 from ehp_sn.figures.learning import learning_curves
 from ehp_sn.figures.pipeline import render_figure
+from ehp_sn.stages.evaluation import label
 from ehp_sn.stages.figures import figures_for
 from ehp_sn.stages.report.scores import (
     Interval,
@@ -80,7 +81,7 @@ def _table(evaluations: list[Artifact], seed_of_run: dict[str, int]) -> ScoreTab
     first = evaluations[0]
     results = [score_rows(evaluation.read_json("metrics.json")) for evaluation in evaluations]
     return ScoreTable(
-        regime=first.attributes["regime"],
+        regime=label(first),
         cases=first.attributes["cases"],
         diagnostic=first.attributes["diagnostic"],
         seeds=[seed_of_run[evaluation.manifest.inputs["run"]] for evaluation in evaluations],

@@ -1,0 +1,7 @@
+"""TEM-t on a family tree."""
+
+from ehp_research.models.tem_t.walking import Walking
+
+
+class Bound(Walking):
+    pass
