@@ -16,6 +16,7 @@ SCENARIOS = {
     Scenario.EDIT: "re-check after an edit",
     Scenario.LSP_START: "editor, first diagnostics",
     Scenario.LSP_EDIT: "editor, edit to diagnostic",
+    Scenario.LOOP: "the daily loop",
 }
 # Control characters and direction overrides, which could rewrite what a reader sees.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -8,7 +8,7 @@ from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import Scenario, ThreadMode
 from typebench.corpus.projects import prepare
 from typebench.engine.collector import run_single
-from typebench.engine.trials import editor
+from typebench.engine.trials import routes
 from typebench.engine.trials.lsp import Server
 
 # Answers each edit at once with the previous diagnostics, and with the right ones after 0.2 s.
@@ -72,7 +72,7 @@ def test_clock_runs_past_stale_diagnostics(measure, mode):
 
 
 def test_server_that_never_reports_the_plant_times_out(measure, monkeypatch):
-    monkeypatch.setattr(editor, "Server", lambda *a, **k: Server(*a, **k | {"timeout": 0.5}))
+    monkeypatch.setattr(routes, "Server", lambda *a, **k: Server(*a, **k | {"timeout": 0.5}))
     result = measure("lazy")
     assert (result.result_class, result.timing) == ("failed{timeout}", None)
 

@@ -5,13 +5,12 @@ from contextlib import closing
 from dataclasses import replace
 from importlib.util import decode_source
 
-from typebench.contracts.outcome import RawRun, classify_default
 from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
 from typebench.engine.memory.peak import TreeSampler
 from typebench.engine.proof.judge import judge
-from typebench.engine.trials.base import Observation, Trial, excerpt
+from typebench.engine.trials.base import Observation, Trial
 from typebench.engine.trials.command import CommandTrial
-from typebench.engine.trials.lsp import Server
+from typebench.engine.trials.routes import SessionFailed, server_failures, start_server
 
 
 class EditorTrial(Trial):
@@ -42,20 +41,10 @@ class EditorTrial(Trial):
         source, plant = self.next_edit()
         (self.config.root / plant.path).write_bytes(source)
         text = decode_source(source)
-        log = self.scratch / "server.log"
-        server = Server(
-            self.command(),
-            root=self.config.root,
-            env=self.variables(),
-            settings=self.adapter.server_settings(self.config),
-            cpus=self.conditions.cpus,
-            timeout=self.conditions.timeout,
-            log=log,
-            watch=sampler,
-        )
-        with closing(server):
-            try:
-                start = server.started
+        server = start_server(self, sampler)
+        try:
+            with closing(server), server_failures(server, self):
+                start = server.process.started
                 server.initialize()
                 server.show(plant.path, text)
                 diagnostics, delivery = server.wait_for(plant)
@@ -67,15 +56,8 @@ class EditorTrial(Trial):
                     server.show(plant.path, text)
                     diagnostics, delivery = server.wait_for(plant)
                 wall_s = time.perf_counter() - start
-            except TimeoutError:
-                waited = f"{self.conditions.timeout:g} s"
-                detail = f"The error planted in {plant.path} was not reported within {waited}."
-                return Observation(ResultClass.FAILED_TIMEOUT, detail=detail)
-            except EOFError:
-                return _death(server.stop(grace_s=2), log.read_text("utf-8", "replace"))
-            except (KeyError, TypeError, AttributeError, ValueError) as error:
-                detail = f"The server broke the protocol: {error!r}"
-                return Observation(ResultClass.FAILED_CRASH, detail=detail)
+        except SessionFailed as failure:
+            return failure.observation
 
         files = {plant.path: source}
         proof = judge(
@@ -85,18 +67,7 @@ class EditorTrial(Trial):
             ResultClass.DIAGNOSTICS,
             wall_s=wall_s,
             diagnostics=len(diagnostics),
-            pinned_cpus=server.pinned_cpus,
+            pinned_cpus=server.process.pinned_cpus,
             proof=proof,
             delivery=delivery,
         )
-
-
-def _death(status: int, log: str) -> Observation:
-    ending = classify_default(
-        RawRun(status, -status if status < 0 else None, False, False, "", log)
-    )
-    return Observation(
-        ending if ending.failed else ResultClass.FAILED_CRASH,
-        exit_code=status,
-        detail=f"The server ended with status {status}. {excerpt(log)}".strip(),
-    )

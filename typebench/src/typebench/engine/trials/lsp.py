@@ -8,18 +8,15 @@ import json
 import os
 import re
 import select
-import signal
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote
 
-from typebench.adapters.base import Diagnostic
-from typebench.engine.processes import kill_descendants, tree_total
+from typebench.adapters.base import Diagnostic, Position
 from typebench.engine.proof.planting import Plant
+from typebench.engine.trials.process import Resident
 from typebench.engine.wrapper import WATCH_INTERVAL_S
 
 Message = dict[str, Any]
@@ -28,8 +25,6 @@ Delivery = Literal["push", "pull"]
 _PULL = "textDocument/diagnostic"
 _NO_SETTINGS: Message = {}
 _PULL_AGAIN_S = 0.005
-_QUIET_S = 0.25
-_LONGEST_SETTLING_S = 60
 _HEADER = re.compile(rb"content-length: *(\d+)\r\n(?:[^\r]+\r\n)*\r\n", re.IGNORECASE)
 _CAPABILITIES = {
     "workspace": {
@@ -38,25 +33,11 @@ _CAPABILITIES = {
         "diagnostics": {"refreshSupport": True},
     },
     "textDocument": {
+        "synchronization": {"didSave": True},
         "publishDiagnostics": {"versionSupport": True},
         "diagnostic": {"dynamicRegistration": True},
     },
 }
-
-
-@contextmanager
-def _affinity(cpus: Sequence[int]) -> Generator[tuple[int, ...] | None]:
-    """Pins this thread for a moment, so that a child starts pinned."""
-    if not cpus or sys.platform != "linux":
-        yield None
-        return
-    before = os.sched_getaffinity(0)
-    with suppress(OSError):
-        os.sched_setaffinity(0, cpus)
-    try:
-        yield tuple(cpus) if os.sched_getaffinity(0) == set(cpus) else None
-    finally:
-        os.sched_setaffinity(0, before)
 
 
 class Server:
@@ -75,46 +56,41 @@ class Server:
         watch: Callable[[int], None] | None = None,
     ) -> None:
         self._root, self._settings, self._watch = root, settings, watch
+        self._timeout = timeout
         self._deadline = time.monotonic() + timeout
+        self.awaited = "the server to start"
         self._received, self._unsent = bytearray(), bytearray()
-        self._last_id = self._version = 0
+        self._last_id = 0
+        self._versions: dict[str, int] = {}
         self._offers_pull = False
         server_input, self._input = os.pipe()
         self._output, server_output = os.pipe()
         os.set_blocking(self._input, False)
         try:
-            with log.open("wb") as errors, _affinity(cpus) as self.pinned_cpus:
-                self.started = time.perf_counter()
-                self._process = subprocess.Popen(
-                    argv,
-                    cwd=root,
-                    env=env,
-                    stdin=server_input,
-                    stdout=server_output,
-                    stderr=errors,
-                    start_new_session=True,
-                )
+            self.process = Resident(
+                argv,
+                root=root,
+                env=env,
+                cpus=cpus,
+                log=log,
+                stdin=server_input,
+                stdout=server_output,
+            )
         finally:
             os.close(server_input)
             os.close(server_output)
 
-    def stop(self, grace_s: float = 0) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(grace_s)
-        if self._process.returncode is None:
-            kill_descendants(self._process.pid)
-        with suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        return self._process.wait()
+    def extend_deadline(self) -> None:
+        self._deadline = time.monotonic() + self._timeout
 
     def close(self) -> None:
-        self.stop()
+        self.process.stop()
         os.close(self._input)
         os.close(self._output)
 
     def initialize(self) -> None:
         uri = self._root.as_uri()
-        request = self._request(
+        message = self._ask(
             "initialize",
             {
                 "processId": os.getpid(),
@@ -123,24 +99,27 @@ class Server:
                 "capabilities": _CAPABILITIES,
             },
         )
-        while "method" in (message := self._receive()) or message.get("id") != request:
-            pass
         self._offers_pull |= bool(message["result"]["capabilities"].get("diagnosticProvider"))
         self._send({"method": "initialized", "params": {}})
 
     def show(self, path: str, text: str) -> None:
         """Open the file with this text or, the second time, change it to this."""
-        self._version += 1
-        document = {"uri": (self._root / path).as_uri(), "version": self._version}
-        if self._version == 1:
+        version = self._versions[path] = self._versions.get(path, 0) + 1
+        document = {"uri": (self._root / path).as_uri(), "version": version}
+        if version == 1:
             opened = {"textDocument": document | {"languageId": "python", "text": text}}
             self._send({"method": "textDocument/didOpen", "params": opened})
         else:
             changed = {"textDocument": document, "contentChanges": [{"text": text}]}
             self._send({"method": "textDocument/didChange", "params": changed})
 
+    def saved(self, path: str) -> None:
+        document = {"textDocument": {"uri": (self._root / path).as_uri()}}
+        self._send({"method": "textDocument/didSave", "params": document})
+
     def wait_for(self, plant: Plant) -> tuple[list[Diagnostic], Delivery]:
         """The first report that holds the plant. Empty and stale ones do not count."""
+        self.awaited = f"the error planted in {plant.path}"
         document = {"textDocument": {"uri": (self._root / plant.path).as_uri()}}
         pulling: int | None = None
         next_pull = 0.0
@@ -162,17 +141,33 @@ class Server:
             if any(map(plant.is_reported_by, diagnostics)):
                 return diagnostics, delivery
 
+    def definition(self, use: Position) -> list[Position]:
+        """Paths under the root are made relative to it."""
+        self.awaited = f"the definition of a name in {use.path}"
+        document = {"uri": (self._root / use.path).as_uri()}
+        position = {"line": use.line - 1, "character": use.column - 1}
+        params = {"textDocument": document, "position": position}
+        answer = self._ask("textDocument/definition", params).get("result") or ()
+        places: list[Position] = []
+        for location in [answer] if isinstance(answer, dict) else answer:
+            path = unquote(location["uri"]).removeprefix(f"file://{self._root}/")
+            start = location["range"]["start"]
+            places.append(Position(path, start["line"] + 1, start["character"] + 1))
+        return places
+
     def settle(self) -> None:
-        """Wait for background work to end, so that it is not charged to the edit."""
-        used, give_up = -1.0, time.monotonic() + _LONGEST_SETTLING_S
-        while time.monotonic() < give_up:
-            before = used
-            used = tree_total(self._process.pid, lambda p: sum(p.cpu_times()[:2]), with_root=True)
-            if used - before < 0.05 * _QUIET_S:
-                return
-            until = time.monotonic() + _QUIET_S
-            while time.monotonic() < until:
-                self._receive(until)
+        self.process.settle(self._listen)
+
+    def _listen(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            self._receive(until)
+
+    def _ask(self, method: str, params: object) -> Message:
+        request = self._request(method, params)
+        while "method" in (message := self._receive()) or message.get("id") != request:
+            pass
+        return message
 
     def _request(self, method: str, params: object) -> int:
         self._last_id += 1
@@ -188,7 +183,7 @@ class Server:
         """The next message, already answered if it was a request. Empty once `until` passes."""
         while True:
             if self._watch:
-                self._watch(self._process.pid)
+                self._watch(self.process.pid)
             now = time.monotonic()
             if now > self._deadline:
                 raise TimeoutError
