@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -82,23 +81,12 @@ def cli(tmp_path):
     return run
 
 
-@pytest.fixture(scope="module")
-def serve():
-    """Start the real server on a free loopback port. Gives its address and its process."""
-    started = []
+@pytest.fixture(scope="session")
+def data():
+    return DATA
 
-    def start(*arguments):
-        command = [sys.executable, "-m", "wmtrace", "serve", "--port", "0", *map(str, arguments)]
-        process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
-        started.append(process)
-        announcement = process.stdout.readline()
-        assert "http://127.0.0.1:" in announcement, announcement
-        return re.search(r"http://[\d.:]+", announcement)[0], process
 
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
-        process.stdout.close()
+@pytest.fixture(scope="session")
+def tags():
+    """Text in tag characters, the simplest of payloads."""
+    return lambda text: "".join(chr(0xE0000 + ord(character)) for character in text)

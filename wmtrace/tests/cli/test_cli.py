@@ -100,7 +100,7 @@ def test_names_cannot_act_on_the_terminal(cli, tmp_path, keyring_file):
         "analyze", name, name + "x", "--keyring", keyring_file(**{name: {"dialect": "kgw-toy"}})
     )
     assert "\x1b" not in done.stdout + done.stderr
-    assert done.stdout.count("[bold]\\x1b[2J:smile:") == 4
+    assert done.stdout.count("[bold]\\x1b[2J:smile:") == 3
 
 
 @pytest.mark.parametrize("arguments", [["--alpha", "2"], ["--keyring", "absent.toml"], ["--nope"]])

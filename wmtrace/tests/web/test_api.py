@@ -1,9 +1,11 @@
 import asyncio
 import http.client
+import io
 import json
 import signal
 import tempfile
 import time
+import zipfile
 from contextlib import closing
 from operator import attrgetter
 
@@ -17,7 +19,7 @@ pytest.importorskip("fastapi")
 
 from fastapi.testclient import TestClient
 
-from wmtrace.web import intake, jobs
+from wmtrace.web import docs, intake, jobs
 from wmtrace.web.app import create_app
 from wmtrace.web.guard import RateLimiter
 from wmtrace.web.lanes import Lanes
@@ -207,11 +209,71 @@ def test_public_mode_gives_only_verdicts(prose):
         ("clean", {}),
         ("inspect", {}),
         ("analyze", {"alpha": 0.5}),
+        ("report", {"token_scores": True}),
     ]:
         assert refusal(client.post(f"/api/{path}", json={"text": prose, **extra})) == (
             403,
             "forbidden",
         )
+
+
+def test_files_are_marked_for_recipients_and_cleaned_in_their_own_format(client, prose):
+    page = f"<html><body><p>{prose}</p></body></html>".encode()
+    made = client.post("/api/copies", files={"file": ("é.html", page)}, data={"recipients": "A\nB"})
+    copy = zipfile.ZipFile(io.BytesIO(made.content)).read("é-B.html")
+    traced = client.post("/api/analyze/file", files={"file": ("leak.html", copy)})
+    assert traced.json()["bundles"][0]["result"]["findings"][0]["recipient"] == "B"
+    cleaned = client.post("/api/clean/file", files={"file": ("é.html", copy)})
+    assert cleaned.content == page != copy
+    assert cleaned.headers["content-type"] == "application/octet-stream"
+    assert cleaned.headers["content-disposition"].endswith("%C3%A9-cleaned.html")
+    for fields in ({"recipients": " "}, {"recipients": "A", "key_id": "toy"}):
+        refused = client.post("/api/copies", files={"file": ("a.html", page)}, data=fields)
+        assert refusal(refused) == (422, "invalid_input")
+
+
+@pytest.mark.parametrize("example_keys", [False, pytest.param(True, marks=pytest.mark.hub)])
+def test_a_report_shows_no_secret_whichever_keys_are_tested(client, prose, example_keys):
+    text = wmtrace.embed(f"{prose} {SECRET}", SECRET)
+    answer = client.post("/api/report", json={"text": text, "example_keys": example_keys})
+    assert "Hidden data found" in answer.text
+    assert SECRET not in answer.text
+
+
+def test_the_docs_list_only_what_is_on_offer(client):
+    keyless = TestClient(create_app(Settings()), base_url="http://127.0.0.1")
+    for path in ("/docs", "/openapi.json"):
+        full, public = client.get(path).text, client_for(public=True).get(path).text
+        for name in ("/api/clean", "/api/embed", "/api/inspect", "/api/copies", "password"):
+            assert (name in full, name in public) == (True, False)
+        assert "/api/analyze/file" in public
+        assert "/api/copies" not in keyless.get(path).text
+
+
+def has_the_form_of(example, answer):
+    if isinstance(example, dict):
+        return all(
+            name in answer and has_the_form_of(example[name], answer[name]) for name in example
+        )
+    if isinstance(example, list):
+        return all(any(has_the_form_of(item, each) for each in answer) for item in example)
+    return type(example) is type(answer)
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_the_example_answers_have_the_form_of_real_ones(public):
+    client = client_for(public=public)
+    for endpoint in docs.endpoints(client.get("/openapi.json").json()):
+        if endpoint.request_type == "application/json":
+            is_embed = endpoint.path == "/api/embed"
+            body = (
+                {"text": MARKED, "payload": "x"}
+                if is_embed
+                else {"text": wmtrace.embed(MARKED, "x")}
+            )
+            answer = client.post(endpoint.path, json=body).json()
+            assert list(answer) == [field.name for field in endpoint.answer_fields]
+            assert has_the_form_of(json.loads(endpoint.example), answer), endpoint.path
 
 
 def test_public_mode_is_rate_limited():

@@ -1,14 +1,14 @@
 """`wmtrace analyze` and `wmtrace demo`."""
 
 import sys
-from collections.abc import Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import wmtrace
-from wmtrace.cli.options import Alpha, AsJson, KeyringFile, Password, Paths
+from wmtrace.cli.options import Alpha, AsJson, Concealed, KeyringFile, Password, Paths
 from wmtrace.cli.outcome import Outcome
 from wmtrace.cli.output import progress_bar, reader_left, show
 from wmtrace.core.errors import InputError
@@ -32,11 +32,15 @@ def analyze(
         ),
     ] = False,
     check: Annotated[bool, typer.Option("--check", help="Exit 1 if evidence is found.")] = False,
+    concealed: Concealed = False,
 ) -> None:
     """Test texts for watermarks. A model's watermark needs its key, in a keyring."""
-    from wmtrace.analysis import check_alpha, for_display
+    from wmtrace.analysis import check_alpha
     from wmtrace.inputs.folders import walk
-    from wmtrace.present.sentences import InputCounts
+    from wmtrace.present import terminal
+    from wmtrace.present.overview import Overview
+    from wmtrace.present.verdict import Verdict, verdict_of
+    from wmtrace.reporting import analyze_for_report
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to analyse. Name a file, or pipe text in.")
@@ -45,70 +49,69 @@ def analyze(
     paths = paths or ["-"]
     sources = walk(paths)
     page = None
+    shaded_characters = 0
     if html:
         from wmtrace.inputs.overwriting import check_output, is_same_file
-        from wmtrace.present.page import REPORT, ReportFile
+        from wmtrace.present.page import MOST_DRAWN, REPORT, ReportFile
 
         check_output(html, paths, REPORT)
-        page = ReportFile(html, alpha)
+        page = ReportFile(html)
+        shaded_characters = MOST_DRAWN if token_scores else 0
         sources = (source for source in sources if not is_same_file(html, source.name))
-    outcome = Outcome(as_json=as_json)
-    counts = InputCounts(alpha)
-    for source in sources:
+    outcome = Outcome(as_json=as_json, concealed=concealed)
+    overview = Overview(alpha)
+    opening = list(islice(sources, 2))
+    several = len(opening) > 1
+    for source in chain(opening, sources):
         if reader_left() and not (page or check):
             break
         try:
             with progress_bar("Loading"):
-                document = source.read()
-                bundles = wmtrace.analyze_document(
-                    document, keyring=keyring, alpha=alpha, password=password
+                analysed = analyze_for_report(
+                    source.name,
+                    source.read(),
+                    keyring=keyring,
+                    alpha=alpha,
+                    password=password,
+                    shaded_characters=shaded_characters,
                 )
         except InputError as error:
-            outcome.add_failure(source, error, skipped=source.may_skip(error))
-            counts.unread += 1
+            skipped = source.may_skip(error)
+            outcome.add_failure(source, error, skipped=skipped)
+            overview.add_failure()
             if page:
-                page.add_failure(source.name, str(error))
+                page.add_failure(source.name, Verdict.of_failure(str(error), skipped=skipped))
             continue
-        shown = for_display(document, keyring)
-        _print_result(source.name, bundles, shown.text, as_json)
-        counts.add(bundles)
+        verdict = verdict_of(analysed.bundles)
+        if as_json:
+            print(json_line(record(source.name, analysed.bundles)), flush=True)
+        elif several:
+            show(*terminal.listed_report(analysed, verdict))
+        else:
+            show(*terminal.report(source.name, analysed.bundles, analysed.document.text))
         if page:
-            from wmtrace.detectors.token_scores import best_key_scores
-            from wmtrace.present.page import MOST_DRAWN, Analysed
-
-            drawn = document.text[:MOST_DRAWN]
-            scores = best_key_scores(drawn, bundles, keyring) if token_scores else None
-            page.add(Analysed(source.name, shown, bundles, scores))
-        outcome.add(bundles)
-    summary = counts.sentences()
-    if summary and not as_json:
-        print(summary)
+            page.add(analysed, verdict)
+        overview.add(analysed.bundles, verdict)
+        outcome.add(analysed.bundles, source.name)
+    if several and not as_json:
+        show(*terminal.overview_report(overview))
     if page:
-        page.save(summary)
+        page.save(overview)
     raise typer.Exit(outcome.exit_code(check=check))
 
 
 def demo(as_json: AsJson = False) -> None:
     """Analyse bundled examples: real engine output, hidden characters and clean controls."""
-    from rich.text import Text
-
     from wmtrace.examples import EXAMPLES, FOLDER
+    from wmtrace.present.terminal import examples_report
 
+    results: dict[str, list[EvidenceBundle]] = {}
     for example in EXAMPLES:
         with progress_bar("Loading (the first run downloads a tokenizer and compiles)"):
             document = wmtrace.read_document(FOLDER / example.file)
             bundles = wmtrace.analyze_document(document, keyring=example.keyring())
-        if not as_json:
-            show(Text(f"── {example.description}", "cyan"))
-        _print_result(example.file, bundles, document.text, as_json)
+        results[example.description] = bundles
+        if as_json:
+            print(json_line(record(example.file, bundles)), flush=True)
     if not as_json:
-        show(Text(f"These texts and their keyring are in {FOLDER}"))
-
-
-def _print_result(source: str, bundles: Sequence[EvidenceBundle], text: str, as_json: bool) -> None:
-    if as_json:
-        print(json_line(record(source, bundles)), flush=True)
-    else:
-        from wmtrace.present.terminal import report
-
-        show(*report("standard input" if source == "-" else source, bundles, text))
+        show(*examples_report(results, FOLDER))

@@ -9,47 +9,92 @@ from rich.text import Text
 
 from wmtrace.characters.records import FindingRecord
 from wmtrace.core.evidence import EvidenceBundle
-from wmtrace.present.text import counted, inert, plain_table
+from wmtrace.present.text import counted, inert, listed, plain_table, sentence
 from wmtrace.present.visible import excerpt
 
 _MOST_ROWS = 20
 _MOST_EXCERPTS = 8
+_MOST_NAMED_PARTS = 3
 _PAYLOAD_IN_SENTENCE = 60
 _PAYLOAD_IN_TABLE = 400
-_STYLES = {"payload": "bold magenta", "anomaly": "yellow"}
+_STYLES = {"payload": "bold magenta", "concealed": "bold red", "anomaly": "yellow"}
 _LAST_COLUMN = re.compile(r", column \d+$")
 
 
 def findings_sentence(bundle: EvidenceBundle) -> str:
     """The inspector's result in one sentence. It may quote a payload, so pass it to `inert`."""
-    counts = bundle.result["counts"]
-    payloads = _of_class(bundle, "payload")
+    concealed = concealed_clause(bundle)
+    if bundle.found:
+        return sentence(payload_clause(bundle), concealed, unread_clause(bundle))
+    return sentence(concealed, _no_payload_clause(bundle), unread_clause(bundle))
+
+
+def payload_clause(bundle: EvidenceBundle) -> str:
+    payloads = of_class(bundle, "payload")
     if authentic := [entry for entry in payloads if "key_id" in entry]:
-        return f'Hidden mark authenticated by key "{authentic[0]["key_id"]}": {_quoted(authentic)}.'
+        key = f'key "{authentic[0]["key_id"]}"'
+        if names := list(dict.fromkeys(e["recipient"] for e in authentic if "recipient" in e)):
+            copies = "the copy" if len(names) == 1 else "the copies"
+            quoted = listed([f'"{name}"' for name in names])
+            return f"this text comes from {copies} marked for {quoted}, authenticated by {key}"
+        return f"hidden mark authenticated by {key}: {_quoted(authentic)}"
     if readable := [entry for entry in payloads if entry["payload"] and entry["kind"] != "c2pa"]:
-        return f"Hidden data found: {_quoted(readable)}, which anyone could have added."
+        return f"hidden data found: {_quoted(readable)}, which anyone could have added"
     if any(entry["kind"] == "c2pa" for entry in payloads):
-        return "A C2PA manifest is present and unverified."
+        return "a C2PA manifest is present and unverified"
     if any(entry.get("encrypted") for entry in payloads):
-        return "An encrypted payload is present; reading it needs its password."
-    if payloads:
-        kinds = ", ".join(dict.fromkeys(entry["kind"] for entry in payloads))
-        return f"A hidden pattern was found ({kinds}), which anyone could have added."
+        return "an encrypted payload is present, and was not opened"
+    kinds = ", ".join(dict.fromkeys(entry["kind"] for entry in payloads))
+    return f"a hidden pattern was found ({kinds}), which anyone could have added" if kinds else ""
+
+
+def concealed_clause(bundle: EvidenceBundle) -> str:
+    concealed = of_class(bundle, "concealed")
+    if not concealed:
+        return ""
+    longest = max((entry["payload"] or "" for entry in concealed), key=len)
+    quoted = _shortened(" ".join(longest.split()), _PAYLOAD_IN_SENTENCE)
+    others = bundle.result["counts"]["concealed"] - 1
+    more = f" and {others:,} more" if others else ""
+    return f'concealed text found, which a reader cannot see: "{quoted}"{more}'
+
+
+def unread_clause(bundle: EvidenceBundle) -> str:
+    places = [part["place"] for part in bundle.result.get("unread", ())]
+    if len(places) > _MOST_NAMED_PARTS:
+        places = [places[0], f"{len(places) - 1:,} other parts"]
+    return f"{listed(places)} could not be read" if places else ""
+
+
+def finding_caveats(bundle: EvidenceBundle) -> list[str]:
+    """What the sentence leaves out: how encrypted payloads fared, and anomalies."""
+    payloads = of_class(bundle, "payload")
+    encrypted = (each for each in payloads if each.get("encrypted") and "key_id" not in each)
+    caveats = list(dict.fromkeys(each["description"] for each in encrypted))
+    if anomalies := bundle.result["counts"]["anomaly"]:
+        caveats.append(f"The characters have {counted(anomalies, 'anomaly', 'anomalies')}.")
+    return caveats
+
+
+def _no_payload_clause(bundle: EvidenceBundle) -> str:
+    counts = bundle.result["counts"]
     if anomalies := counts["anomaly"]:
-        return f"No hidden data was found, but {counted(anomalies, 'anomaly', 'anomalies')}."
+        return f"no hidden data was found, but {counted(anomalies, 'anomaly', 'anomalies')}"
     if legitimate := counts["legitimate"]:
         special = counted(legitimate, "special character has", "special characters have")
-        return f"No hidden data was found; {special} an ordinary use."
-    return "No hidden characters were found."
+        return f"no hidden data was found; {special} an ordinary use"
+    return "no hidden characters were found"
 
 
 def findings_report(text: str, bundle: EvidenceBundle) -> list[RenderableType]:
     """Nothing for a text without special characters."""
-    listed = [*_of_class(bundle, "payload"), *_of_class(bundle, "anomaly")]
+    unusual = [*of_class(bundle, "payload"), *of_class(bundle, "anomaly")]
     parts: list[RenderableType] = []
-    if listed:
-        parts += [findings_table(listed), "", _excerpts(text, listed), ""]
-    if legitimate := _of_class(bundle, "legitimate"):
+    if unusual:
+        parts += [findings_table(unusual), "", _excerpts(text, unusual), ""]
+    if concealed := of_class(bundle, "concealed"):
+        parts += [findings_table(concealed), ""]
+    if legitimate := of_class(bundle, "legitimate"):
         uses = (
             f"{entry['description'].rstrip('.')} ({entry['count']:,})" for entry in legitimate[:12]
         )
@@ -81,8 +126,8 @@ def findings_table(entries: Sequence[FindingRecord]) -> Table:
     return table
 
 
-def _of_class(bundle: EvidenceBundle, wanted: str) -> list[FindingRecord]:
-    return [entry for entry in bundle.result["findings"] if entry["class"] == wanted]
+def of_class(bundle: EvidenceBundle, wanted: str) -> list[FindingRecord]:
+    return [entry for entry in bundle.result.get("findings", ()) if entry["class"] == wanted]
 
 
 def _shortened(payload: str, length: int) -> str:
@@ -103,7 +148,7 @@ def _grouped(entries: Sequence[FindingRecord]) -> list[list[FindingRecord]]:
 
 
 def _where(entry: FindingRecord) -> str:
-    return str(entry.get("place") or f"line {entry['line']}, column {entry['column']}")
+    return entry.get("place") or f"line {entry['line']}, column {entry['column']}"
 
 
 def _details(first: FindingRecord, group: Sequence[FindingRecord]) -> Text:

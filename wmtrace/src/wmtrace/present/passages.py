@@ -1,5 +1,6 @@
 """Located passages in the terminal: where each is, with its ends highlighted."""
 
+import re
 from collections.abc import Sequence
 
 from rich.console import RenderableType
@@ -12,13 +13,15 @@ from wmtrace.present.text import inert
 _MOST_SHOWN = 8
 _SURROUNDINGS = 40
 _EACH_END = 110
+_LEAST_LEFT_OUT = 20
 
 
 def passages_report(text: str, bundles: Sequence[EvidenceBundle]) -> list[RenderableType]:
     spans = [(span, bundle) for bundle in bundles for span in bundle.result.get("spans", ())]
     parts: list[RenderableType] = []
     for span, bundle in spans[:_MOST_SHOWN]:
-        start, end = span["start"], span["end"]
+        start = span["start"]
+        end = span["end"]
         place = span.get("place") or f"line {text.count(chr(10), 0, start) + 1}"
         heading = (
             f'Passage for key "{bundle.detector["key_id"]}" at {place}: {end - start:,} '
@@ -30,18 +33,28 @@ def passages_report(text: str, bundles: Sequence[EvidenceBundle]) -> list[Render
     return parts
 
 
+def both_ends(text: str, start: int, end: int) -> str:
+    """A passage on one line, without its middle. Either end alone may be a neighbour's words."""
+    if end - start <= 2 * _EACH_END + _LEAST_LEFT_OUT:
+        return _one_line(text[start:end])
+    opening = _one_line(text[start : start + _EACH_END])
+    closing = _one_line(text[end - _EACH_END : end])
+    return f"{opening.rpartition(' ')[0] or opening} [...] {closing.partition(' ')[2] or closing}"
+
+
 def _excerpt(text: str, start: int, end: int) -> Text:
-    if end - start > 2 * _EACH_END + 20:
-        inside = f"{text[start : start + _EACH_END]} [...] {text[end - _EACH_END : end]}"
-    else:
-        inside = text[start:end]
-    before, after = text[max(0, start - _SURROUNDINGS) : start], text[end : end + _SURROUNDINGS]
+    before = text[max(0, start - _SURROUNDINGS) : start]
+    after = text[end : end + _SURROUNDINGS]
     # The brackets mark the passage where there is no colour.
-    pieces = ((before, "dim"), (f">>{_one_line(inside)}<<", "black on yellow"), (after, "dim"))
+    pieces = (
+        (before, "dim"),
+        (f">>{both_ends(text, start, end)}<<", "black on yellow"),
+        (after, "dim"),
+    )
     return Text(" ").join(
         inert(_one_line(piece), style) for piece, style in pieces if piece.strip()
     )
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return re.sub(r"\s+", " ", text, flags=re.ASCII).strip()

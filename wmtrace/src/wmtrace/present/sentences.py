@@ -1,14 +1,18 @@
 """Evidence in plain words, for readers who have never met a p-value."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from wmtrace.core.evidence import EvidenceBundle, Grade, Namespace
-from wmtrace.present.findings import findings_sentence
-from wmtrace.present.text import counted
+from wmtrace.present.findings import concealed_clause, payload_clause, unread_clause
+from wmtrace.present.text import listed, sentence
 
 _LARGE_NUMBERS = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
 _NOT_PROOF = "this does not show that a person wrote the text"
+_UNDONE = {
+    "cleaned": " once character tricks were undone",
+    "relaid": " once wrapping, quoting and typography were undone",
+    "markdown": " once its list markup was restored",
+}
 _GRADE_MEANINGS = {
     Grade.UNTESTED: "could not test",
     Grade.TOO_SHORT: "too little text",
@@ -17,77 +21,63 @@ _GRADE_MEANINGS = {
 }
 
 
-def headline(bundles: Sequence[EvidenceBundle]) -> str:
-    """The whole result in one sentence."""
+def headline(bundles: Sequence[EvidenceBundle], *, with_scope: bool = True) -> str:
+    """The whole result in one sentence, with the findings first."""
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
-    hidden = next((each for each in bundles if each.found and each not in keyed), None)
+    inspections = [bundle for bundle in bundles if bundle.namespace is Namespace.UNICODE]
+    payloads = [payload_clause(bundle) for bundle in inspections if bundle.found]
+    concealed = map(concealed_clause, inspections)
+    unread = map(unread_clause, inspections)
     if found := [bundle for bundle in keyed if bundle.found]:
-        return f"{_match(found)}{'; the text also carries hidden data' if hidden else ''}."
-    if hidden:
-        return findings_sentence(hidden)
+        return sentence(_match(found), *payloads, *concealed, *unread)
+    if payloads:
+        return sentence(*payloads, *concealed, *unread)
     undecided = [bundle for bundle in keyed if bundle.abstained]
     tested = [bundle for bundle in keyed if not bundle.abstained]
     if undecided and not tested:
         too_short = all(bundle.verdict["grade"] == Grade.TOO_SHORT for bundle in undecided)
         cause = "the text is too short" if too_short else f"{_keys(undecided)} could not be tested"
-        return f"No answer either way: {cause}."
+        return sentence(*concealed, f"no answer either way: {cause}", *unread)
     scope = f"for {_keys(tested)}" if tested else "in the characters"
     gap = f", and {_keys(undecided)} could not be tested" if undecided else ""
-    return f"No watermark was found {scope}{gap}; {_NOT_PROOF}."
+    nothing = f"no watermark was found {scope}{gap}"
+    return sentence(*concealed, nothing, *unread, _NOT_PROOF if with_scope else "")
 
 
 def bare_verdict(bundles: Sequence[EvidenceBundle]) -> str:
     """The verdict with no measure of its strength, which would guide an attacker."""
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
+    rest = [unread_clause(bundle) for bundle in bundles]
+    if any(map(concealed_clause, bundles)):
+        rest.insert(0, "the file has concealed text")
     if any(bundle.found and "key_id" in bundle.detector for bundle in bundles):
-        return "Watermark found: the text, or a part of it, matches a key of this service."
-    if any(bundle.found for bundle in bundles):
-        return "Hidden data found in the characters, which anyone could have added."
-    if keyed and all(bundle.abstained for bundle in keyed):
-        return "No answer either way: there is too little text to test."
-    return f"No watermark of this service was found; {_NOT_PROOF}."
+        main = "watermark found: the text, or a part of it, matches a key of this service"
+    elif any(bundle.found for bundle in bundles):
+        main = "hidden data found in the characters, which anyone could have added"
+    elif keyed and all(bundle.abstained for bundle in keyed):
+        main = "no answer either way: there is too little text to test"
+    else:
+        main = f"no watermark of this service was found; {_NOT_PROOF}"
+    return sentence(main, *rest)
 
 
-@dataclass
-class InputCounts:
-    """What several inputs showed."""
-
-    alpha: float
-    read: int = 0
-    unread: int = 0
-    matching: int = 0
-    hiding: int = 0
-
-    def add(self, bundles: Sequence[EvidenceBundle]) -> None:
-        found = {bundle.namespace for bundle in bundles if bundle.found}
-        self.read += 1
-        self.matching += Namespace.WATERMARK in found
-        self.hiding += Namespace.UNICODE in found
-
-    def sentences(self) -> str:
-        """Nothing for one input."""
-        if self.read + self.unread < 2:
-            return ""
-        inputs = counted(self.read, "input", "inputs")
-        matching = counted(self.matching, "matches", "match")
-        hiding = counted(self.hiding, "carries", "carry")
-        text = f"Of {inputs}, {matching} a key and {hiding} hidden data."
-        if self.unread:
-            text += f" {counted(self.unread, 'more was', 'more were')} not analysed."
-        if self.matching:
-            text += (
-                f" Chance alone would give up to {self.alpha * self.read:.2g} matches on average."
-            )
-        return text
+def after_cleaning(bundles: Sequence[EvidenceBundle]) -> str:
+    """What a cleaned copy lacks, and what it still carries."""
+    found = {bundle.namespace for bundle in bundles if bundle.found}
+    removed = Namespace.UNICODE in found
+    lines = ["Hidden payloads were removed." if removed else "It had no hidden payload to remove."]
+    if Namespace.WATERMARK in found:
+        lines.append("The watermark in the choice of words is still there.")
+    return " ".join(lines)
 
 
 def _match(found: Sequence[EvidenceBundle]) -> str:
     strongest = min(found, key=lambda bundle: bundle.result["adjusted_p_value"]).result
     part = " in part of the text" if strongest["basis"] == "passage" else ""
-    cleaned = " once character tricks were undone" if strongest["variant"] == "cleaned" else ""
+    undone = _UNDONE.get(strongest["variant"], "")
     published = all(bundle.detector["published_key"] for bundle in found)
     return (
-        f"Watermark found for {_keys(found)}{part}{cleaned}: unmarked text would match this well "
+        f"watermark found for {_keys(found)}{part}{undone}: unmarked text would match this well "
         f"{frequency(strongest['adjusted_p_value'])}"
         f"{', though anyone can make this mark, as its key is public' if published else ''}"
     )
@@ -148,4 +138,4 @@ def _keys(bundles: Sequence[EvidenceBundle]) -> str:
     names = [f'"{bundle.detector["key_id"]}"' for bundle in bundles]
     if len(names) > 3:
         return f"{len(names)} keys"
-    return f"key {names[0]}" if len(names) == 1 else f"keys {', '.join(names[:-1])} and {names[-1]}"
+    return f"{'key' if len(names) == 1 else 'keys'} {listed(names)}"

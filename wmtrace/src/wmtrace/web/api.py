@@ -1,15 +1,15 @@
-"""The JSON endpoints."""
+"""The endpoints. Each checks its request, and hands a job to a lane."""
 
 from functools import partial
 from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
 import wmtrace
-from wmtrace.web import jobs
+from wmtrace.web import answers, jobs, requests
 from wmtrace.web.errors import ErrorBody
 from wmtrace.web.lanes import SMALL_CHARACTERS, Job, Lanes
 from wmtrace.web.settings import Settings
@@ -17,136 +17,135 @@ from wmtrace.web.settings import Settings
 # Above this size, uploads would be spooled to a temporary file. None may touch the disk.
 MultiPartParser.spool_max_size = 2**40
 
-_Text = Annotated[str, Field(description="The text itself.")]
-_File = Annotated[
-    UploadFile, Field(description="Text, HTML, docx, pptx, odt, odp, rtf, eml or PDF.")
-]
+_FORM = Form(media_type="multipart/form-data")
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorBody} for status in (401, 403, 408, 413, 422, 429, 503)
+}
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class _FileResponse(Response):
+    media_type = "application/octet-stream"  # Never the file's own, which a browser might run.
 
 
-class _Opening(_Body):
-    password: str | None = Field(None, max_length=1024, description="For encrypted payloads.")
-
-
-class _Analysis(_Opening):
-    alpha: float | None = Field(None, gt=0, lt=1, description="Replaces the server's alpha.")
-
-
-class _Report(_Analysis):
-    example_keys: bool = Field(False, description="Test the examples' published keys instead.")
-    standalone: bool = Field(False, description="A whole HTML file, not a part of a page.")
-
-
-class InspectBody(_Opening):
-    text: _Text
-
-
-class AnalyzeBody(_Analysis):
-    text: _Text
-
-
-class AnalyzeUpload(_Analysis):
-    file: _File
-
-
-class ReportBody(_Report):
-    text: _Text
-
-
-class ReportUpload(_Report):
-    file: _File
-
-
-class CleanBody(_Body):
-    text: _Text
-    anomalies: bool = Field(False, description="Remove unexplained characters too.")
-
-
-class EmbedBody(_Body):
-    text: _Text
-    payload: str = Field(description="What to hide.")
-    key_id: str | None = Field(None, description="A zero-width key, to authenticate it.")
-
-
-def api_routes(settings: Settings, lanes: Lanes) -> APIRouter:
-    errors: dict[int | str, dict[str, Any]] = {
-        status: {"model": ErrorBody} for status in (401, 403, 413, 422, 429, 503)
-    }
-    router = APIRouter(responses=errors)
-
-    async def answer(job: Job, body: _Body) -> Response:
-        # Size says little about the work of parsing a file, or of trying a password.
-        text, password = getattr(body, "text", None), getattr(body, "password", None)
-        small = text is not None and len(text) <= SMALL_CHARACTERS and not password
-        return Response(await lanes.run(job, small=small), media_type="application/json")
-
-    def refuse_in_public(what: str) -> None:
-        if settings.public:
-            raise HTTPException(403, f"This public server gives only verdicts, and refuses {what}.")
-
-    async def submission(
-        body: InspectBody | AnalyzeBody | AnalyzeUpload | ReportBody | ReportUpload,
-    ) -> jobs.Submission:
-        options = body.model_dump(
-            include={"password", "alpha", "example_keys"}, exclude_defaults=True
-        )
-        if options:  # A caller who could vary alpha could work out the p-value.
-            refuse_in_public(" and ".join(options))
-        if isinstance(body, AnalyzeUpload | ReportUpload):
-            return jobs.Submission(
-                body.file.filename or "upload", await body.file.read(), **options
-            )
-        return jobs.Submission("-", body.text, **options)
+def detection_routes(settings: Settings, lanes: Lanes) -> APIRouter:
+    """What every server offers."""
+    router = APIRouter(responses=_ERRORS)
+    analysis = answers.PublicAnalysis if settings.public else answers.Analysis
+    report_model = answers.PublicReport if settings.public else answers.Report
 
     @router.get("/health")
     @router.get("/api/health", include_in_schema=False)
-    async def health() -> dict[str, str]:
+    async def health() -> answers.Health:
         """Whether the server is up. It needs no token."""
-        return {"status": "ok", "version": wmtrace.__version__}
+        return answers.Health(status="ok", version=wmtrace.__version__)
 
-    @router.post("/api/analyze")
-    async def analyze(body: AnalyzeBody) -> Response:
-        """What `wmtrace analyze --json` prints for this text."""
-        return await answer(partial(jobs.analyze, await submission(body)), body)
+    @router.post("/api/analyze", response_model=analysis)
+    async def analyze(body: requests.AnalyzeBody) -> Response:
+        """The evidence in a text, as `wmtrace analyze --json` prints it."""
+        submission = _submission("-", body.text, body, settings)
+        return await _answer(lanes, partial(jobs.analyze, submission), body)
 
-    @router.post("/api/analyze/file")
-    async def analyze_file(
-        body: Annotated[AnalyzeUpload, Form(media_type="multipart/form-data")],
-    ) -> Response:
-        """What `wmtrace analyze --json` prints for this file."""
-        return await answer(partial(jobs.analyze, await submission(body)), body)
+    @router.post("/api/analyze/file", response_model=analysis)
+    async def analyze_file(body: Annotated[requests.AnalyzeUpload, _FORM]) -> Response:
+        """The evidence in a file, as `wmtrace analyze --json` prints it."""
+        submission = _submission(_name(body.file), await body.file.read(), body, settings)
+        return await _answer(lanes, partial(jobs.analyze, submission), body)
 
-    @router.post("/api/inspect")
-    async def inspect(body: InspectBody) -> Response:
-        """What `wmtrace inspect --json` prints: hidden characters only."""
-        refuse_in_public("to inspect")
-        return await answer(partial(jobs.inspect, await submission(body)), body)
+    @router.post("/api/report", response_model=report_model)
+    async def report(body: requests.ReportBody) -> Response:
+        """The report on a text, as the app shows it."""
+        submission = _submission("-", body.text, body, settings)
+        job = partial(jobs.report, submission, standalone=body.standalone)
+        return await _answer(lanes, job, body)
 
-    @router.post("/api/clean")
-    async def clean(body: CleanBody) -> Response:
-        """The `text` without hidden payloads, and what was `removed`."""
-        refuse_in_public("to clean")
-        return await answer(partial(jobs.clean, body.text, body.anomalies), body)
-
-    @router.post("/api/embed")
-    async def embed(body: EmbedBody) -> Response:
-        """The `text` with a payload hidden in zero-width characters."""
-        refuse_in_public("to embed")
-        return await answer(partial(jobs.embed, body.text, body.payload, body.key_id), body)
-
-    @router.post("/api/report")
-    async def report(body: ReportBody) -> Response:
-        """The report as `html`, and the `cleaned` text."""
-        return await answer(partial(jobs.report, await submission(body), body.standalone), body)
-
-    @router.post("/api/report/file")
-    async def report_file(
-        body: Annotated[ReportUpload, Form(media_type="multipart/form-data")],
-    ) -> Response:
-        """The report on a file as `html`, and its `cleaned` text."""
-        return await answer(partial(jobs.report, await submission(body), body.standalone), body)
+    @router.post("/api/report/file", response_model=report_model)
+    async def report_file(body: Annotated[requests.ReportUpload, _FORM]) -> Response:
+        """The report on a file, as the app shows it."""
+        source = body.source or _name(body.file)
+        submission = _submission(source, await body.file.read(), body, settings)
+        job = partial(jobs.report, submission, standalone=body.standalone, in_folder=body.in_folder)
+        return await _answer(lanes, job, body)
 
     return router
+
+
+def character_routes(settings: Settings, lanes: Lanes) -> APIRouter:
+    """What a public server refuses."""
+
+    async def refuse() -> None:
+        raise HTTPException(403, "This public server gives only verdicts.")
+
+    router = APIRouter(
+        responses=_ERRORS,
+        dependencies=[Depends(refuse)] if settings.public else [],
+        include_in_schema=not settings.public,
+    )
+
+    @router.post("/api/inspect", response_model=answers.Inspection)
+    async def inspect(body: requests.InspectBody) -> Response:
+        """Hidden characters only, as `wmtrace inspect --json` prints them."""
+        submission = _submission("-", body.text, body, settings)
+        return await _answer(lanes, partial(jobs.inspect, submission), body)
+
+    @router.post("/api/clean", response_model=answers.Cleaning)
+    async def clean(body: requests.CleanBody) -> Response:
+        """A text without its hidden payloads."""
+        return await _answer(lanes, partial(jobs.clean, body.text, body.anomalies), body)
+
+    @router.post(
+        "/api/clean/file",
+        response_class=_FileResponse,
+        response_description="The file itself. Headers count what was removed and what remains, "
+        "such as `WMTrace-Removed: 2`, `WMTrace-Concealed-Left: 0` and `WMTrace-Unread-Parts: 0`.",
+    )
+    async def clean_file(body: Annotated[requests.CleanUpload, _FORM]) -> Response:
+        """A file without its hidden payloads, in its own format."""
+        job = partial(jobs.clean_file, _name(body.file), await body.file.read(), body.anomalies)
+        return await _answer(lanes, job, body)
+
+    @router.post(
+        "/api/copies",
+        response_class=_FileResponse,
+        response_description="A zip archive with a file for each recipient, such as "
+        "`memo-Ann-Lee.docx`. The header `WMTrace-Copies` counts them.",
+        include_in_schema=bool(settings.marking_keys),
+    )
+    async def copies(body: Annotated[requests.CopiesUpload, _FORM]) -> Response:
+        """A marked copy of a file for each recipient. Analysing an excerpt later names them."""
+        data = await body.file.read()
+        job = partial(jobs.copies, _name(body.file), data, body.recipients, body.key_id)
+        return await _answer(lanes, job, body)
+
+    @router.post("/api/embed", response_model=answers.Embedding)
+    async def embed(body: requests.EmbedBody) -> Response:
+        """A text with a payload hidden in zero-width characters."""
+        return await _answer(lanes, partial(jobs.embed, body.text, body.payload, body.key_id), body)
+
+    return router
+
+
+def _name(file: UploadFile) -> str:
+    return file.filename or "upload"
+
+
+def _submission(
+    source: str, content: str | bytes, body: requests.Body, settings: Settings
+) -> jobs.Submission:
+    options = body.model_dump(include=set(requests.REFUSED_IN_PUBLIC), exclude_defaults=True)
+    if options and settings.public:
+        refused = " and ".join(options)
+        raise HTTPException(403, f"This public server gives only verdicts, and refuses {refused}.")
+    return jobs.Submission(source, content, **options)
+
+
+async def _answer(lanes: Lanes, job: Job, body: requests.Body) -> Response:
+    # Size says little about the work of parsing a file, or of trying a password.
+    text = getattr(body, "text", None)
+    is_short = text is not None and len(text) <= SMALL_CHARACTERS
+    answer = await lanes.run(job, small=is_short and not getattr(body, "password", None))
+    if isinstance(answer, str):
+        return Response(answer, media_type="application/json")
+    disposition = f"attachment; filename*=utf-8''{quote(answer.name, safe='', errors='replace')}"
+    return _FileResponse(
+        answer.data, headers={"content-disposition": disposition, **answer.headers}
+    )

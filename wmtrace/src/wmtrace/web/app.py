@@ -1,5 +1,6 @@
 """The application: the API, the page and its assets, behind the guard."""
 
+import mimetypes
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,8 +12,10 @@ from starlette.exceptions import HTTPException
 
 import wmtrace
 from wmtrace.examples import EXAMPLES, FOLDER
-from wmtrace.present.page import STYLESHEET, templates
-from wmtrace.web.api import api_routes
+from wmtrace.present.page import STYLESHEET, standalone_report, templates
+from wmtrace.present.verdict import Status
+from wmtrace.web import docs
+from wmtrace.web.api import character_routes, detection_routes
 from wmtrace.web.errors import handle_errors
 from wmtrace.web.guard import Guard
 from wmtrace.web.intake import Intake
@@ -33,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
     app = FastAPI(
         title="WMTrace",
         version=wmtrace.__version__,
-        description=_description(settings),
+        description=docs.introduction(settings),
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN.
         redoc_url=None,
@@ -41,21 +44,30 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Intake, settings=settings)
     app.add_middleware(Guard, settings=settings)
     handle_errors(app)
-    app.include_router(api_routes(settings, lanes))
+    app.include_router(detection_routes(settings, lanes))
+    app.include_router(character_routes(settings, lanes))
+    mimetypes.add_type("text/javascript", ".js")  # Windows may know it as plain text.
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
     pages = templates(_HERE / "templates")
 
     @app.get("/", include_in_schema=False)
     async def index() -> HTMLResponse:
-        return HTMLResponse(
-            pages.get_template("index.html").render(
-                settings=settings, examples=[e for e in EXAMPLES if e.uses_engine_keys]
-            )
+        page = pages.get_template("index.html").render(
+            settings=settings,
+            examples=[example for example in EXAMPLES if example.uses_engine_keys],
+            Status=Status,
+            standalone=standalone_report("<!-- reports -->"),  # The page fills it, to save one.
         )
+        return HTMLResponse(page)
 
     @app.get("/docs", include_in_schema=False)
-    async def docs() -> HTMLResponse:
-        return HTMLResponse(pages.get_template("docs.html").render(api=app.openapi()))
+    async def api_docs() -> HTMLResponse:
+        page = pages.get_template("docs.html").render(
+            introduction=app.description,
+            endpoints=docs.endpoints(app.openapi()),
+            with_code=docs.with_code,
+        )
+        return HTMLResponse(page)
 
     @app.get("/report.css", include_in_schema=False)
     async def stylesheet() -> FileResponse:
@@ -67,17 +79,6 @@ def create_app(settings: Settings) -> FastAPI:
             raise HTTPException(404, "There is no such example.")
         return FileResponse(FOLDER / file)
 
+    if settings.public:  # Last, as FastAPI writes the specification anew when routes change.
+        docs.remove_refused_fields(app.openapi())
     return app
-
-
-def _description(settings: Settings) -> str:
-    sentences = [
-        f"A request may be {settings.max_body_bytes // 2**20} MiB, and one address may make "
-        f"{settings.rate:,} a minute. Submitted text is neither stored nor logged. An error is "
-        '{"error": {"code": ..., "message": ...}}.'
-    ]
-    if settings.token:
-        sentences.append("POST requests need the header Authorization: Bearer TOKEN.")
-    if settings.public:
-        sentences.append("This server is public: it gives only verdicts and their scope.")
-    return " ".join(sentences)

@@ -13,10 +13,13 @@ from starlette.exceptions import HTTPException
 
 from wmtrace.core.errors import WMTraceError
 from wmtrace.core.workers import usable_cores
+from wmtrace.web.answers import Download
 from wmtrace.web.errors import FAILED, log_failure
 from wmtrace.web.settings import Settings
 
-Job = Callable[[Settings], str]
+Answer = str | Download
+"""JSON, or a file."""
+Job = Callable[[Settings], Answer]
 
 SMALL_CHARACTERS = 20_000
 MOST_LARGE_JOBS = 64
@@ -38,7 +41,7 @@ class Lanes:
         self._idle: list[_Worker] = []
         self._large_jobs = 0
 
-    async def run(self, job: Job, *, small: bool) -> str:
+    async def run(self, job: Job, *, small: bool) -> Answer:
         if small:
             return await asyncio.wrap_future(self._small.submit(job, self._settings))
         if self._large_jobs >= MOST_LARGE_JOBS:
@@ -55,7 +58,7 @@ class Lanes:
         while self._idle:
             self._idle.pop().kill()
 
-    async def _run_in_process(self, job: Job) -> str:
+    async def _run_in_process(self, job: Job) -> Answer:
         worker = self._idle.pop() if self._idle else _Worker(self._settings)
         exchange = asyncio.wrap_future(self._waiters.submit(worker.exchange, job))
         try:
@@ -88,7 +91,7 @@ class _Worker:
         far_end.close()
         self._unsent_settings: Settings | None = settings
 
-    def exchange(self, job: Job) -> str | Exception | None:
+    def exchange(self, job: Job) -> Answer | Exception | None:
         """The job's answer or error, or None if the process has stopped."""
         try:
             if self._unsent_settings:
@@ -113,7 +116,7 @@ def _work(pipe: Connection) -> None:
             pipe.send(_outcome(pipe.recv(), settings))
 
 
-def _outcome(job: Job, settings: Settings) -> str | Exception:
+def _outcome(job: Job, settings: Settings) -> Answer | Exception:
     try:
         return job(settings)
     except WMTraceError as error:

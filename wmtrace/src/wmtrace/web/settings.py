@@ -40,6 +40,11 @@ class Settings:
             raise InputError("the rate limit must be at least 1 request a minute.")
 
     @property
+    def marking_keys(self) -> list[str]:
+        """The ids of the zero-width keys."""
+        return list(self.keyring.secrets()) if self.keyring else []
+
+    @property
     def max_body_bytes(self) -> int:
         return 2**20 if self.public else 32 * 2**20
 

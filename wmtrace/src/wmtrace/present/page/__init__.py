@@ -3,38 +3,38 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 import wmtrace
-from wmtrace.core.evidence import EvidenceBundle, Namespace
+from wmtrace.characters.records import FindingRecord
+from wmtrace.core.evidence import Namespace
 from wmtrace.core.files import write_atomically
 from wmtrace.inputs.overwriting import OutputKind
 from wmtrace.present import sentences
+from wmtrace.present.overview import Overview
 from wmtrace.present.page.drawing import MOST_DRAWN, draw_text
+from wmtrace.present.passages import both_ends
 from wmtrace.present.text import printable
+from wmtrace.present.verdict import Status, Verdict
 
 if TYPE_CHECKING:
-    from wmtrace.detectors.token_scores import TokenScores
-    from wmtrace.inputs.documents import Document
+    from wmtrace.reporting import Analysed
 
-STYLESHEET = Path(__file__).with_name("report.css")
+_HERE = Path(__file__).parent
+STYLESHEET = _HERE / "report.css"
 
-
-class Analysed(NamedTuple):
-    source: str
-    document: "Document"
-    """With its secrets masked."""
-    bundles: Sequence[EvidenceBundle]
-    token_scores: "TokenScores | None" = None
+_CLASSES = ("payload", "concealed", "anomaly", "legitimate")
 
 
-def templates(folder: Path) -> Environment:
+def templates(*folders: Path) -> Environment:
+    """The report's own templates, and those in `folders`."""
     environment = Environment(
-        loader=FileSystemLoader(folder),
+        loader=FileSystemLoader([*folders, _HERE]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -44,7 +44,7 @@ def templates(folder: Path) -> Environment:
     return environment
 
 
-_TEMPLATES = templates(Path(__file__).parent)
+_TEMPLATES = templates()
 
 
 def _is_report(path: Path) -> bool:
@@ -55,93 +55,90 @@ def _is_report(path: Path) -> bool:
 REPORT = OutputKind("report", _is_report)
 
 
+class _Entry(NamedTuple):
+    source: str
+    verdict: Verdict
+    number: int | None = None
+    html: str = ""
+
+
 class ReportFile:
-    """One self-contained file for several inputs, with an index if there is more than one."""
+    """One self-contained file. Several inputs get an index, with the findings first."""
 
-    def __init__(self, path: Path, alpha: float) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._alpha = alpha
-        self._fragments: list[str] = []
-        self._index: list[dict[str, Any]] = []
+        self._entries: list[_Entry] = []
 
-    def add(self, analysed: Analysed) -> None:
-        self._fragments.append(report_fragment(analysed, self._alpha))
-        self._note(
-            analysed.source,
-            sentences.headline(analysed.bundles),
-            any(each.found for each in analysed.bundles),
-            len(self._fragments),
-        )
+    def add(self, analysed: "Analysed", verdict: Verdict) -> None:
+        html = report_fragment(analysed, verdict)
+        self._entries.append(_Entry(analysed.source, verdict, len(self._entries) + 1, html))
 
-    def add_failure(self, source: str, message: str) -> None:
-        self._note(source, f"Not analysed: {message}", found=False, number=None)
+    def add_failure(self, source: str, verdict: Verdict) -> None:
+        self._entries.append(_Entry(source, verdict))
 
-    def save(self, summary: str) -> None:
-        index = self._index if len(self._index) > 1 or not self._fragments else ()
-        page = standalone_report(self._fragments, index, summary)
+    def save(self, overview: Overview) -> None:
+        entries = sorted(self._entries, key=lambda each: list(Status).index(each.verdict.status))
+        body = _TEMPLATES.get_template("inputs.html").render(entries=entries, together=overview)
         # It holds the whole text, so it is as private as a new file can be.
-        write_atomically(self._path, page.encode(), mode=0o600)
-
-    def _note(self, source: str, sentence: str, found: bool, number: int | None) -> None:
-        self._index.append(
-            {"source": source, "sentence": sentence, "found": found, "number": number}
-        )
+        write_atomically(self._path, standalone_report(body).encode(), mode=0o600)
 
 
-def report_fragment(analysed: Analysed, alpha: float, *, verdict_only: bool = False) -> str:
-    source, document, bundles, token_scores = analysed
+def report_fragment(analysed: "Analysed", verdict: Verdict, *, verdict_only: bool = False) -> str:
+    template = _TEMPLATES.get_template("report.html")
     context = {
-        "source": source,
-        "sha256": document.sha256,
+        "analysed": analysed,
+        "verdict": verdict,
         "version": wmtrace.__version__,
-        "alpha": alpha,
-        "found": any(bundle.found for bundle in bundles),
-        "limits": sentences.limits(bundles),
+        "date": datetime.now(UTC),
     }
     if verdict_only:
-        headline = sentences.bare_verdict(bundles)
-        return _TEMPLATES.get_template("report.html").render(context, headline=headline, bundles=())
+        return template.render(context, bundles=())
+    bundles = analysed.bundles
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
-    text = document.text[:MOST_DRAWN]
-    scores = token_scores.scores if token_scores else ()
-    anchor = f"passage-{document.sha256[:8]}"
     spans = [(span, bundle) for bundle in keyed for span in bundle.result["spans"]]
     findings = [each for bundle in bundles for each in bundle.result.get("findings", ())]
-    return _TEMPLATES.get_template("report.html").render(
-        context,
-        headline=sentences.headline(bundles),
-        bundles=sorted(bundles, key=lambda bundle: not bundle.found),
-        words=sentences,
-        keyed=keyed,
-        document=document,
-        spans=spans,
+    listed = _first_of_each(findings)
+    anchor = f"passage-{analysed.document.sha256[:8]}"
+    drawn = draw_text(
+        analysed.document.text[:MOST_DRAWN],
+        scores=analysed.token_scores.scores if analysed.token_scores else (),
+        passages=[(span["start"], span["end"]) for span, _ in spans],
         findings=findings,
-        finding_groups=_first_of_each(findings),
-        shaded=token_scores,
-        drawn=draw_text(text, scores, [span for span, _ in spans], findings, anchor),
+        targets=[
+            *(span["start"] for span, _ in spans),
+            *(each["start"] for each in listed if each["class"] != "legitimate"),
+        ],
         anchor=anchor,
-        drawn_characters=len(text),
+    )
+    return template.render(
+        context,
+        bundles=sorted(bundles, key=lambda bundle: not bundle.found),
+        keyed=keyed,
+        spans=spans,
+        findings=listed,
+        drawn=drawn,
+        most_drawn=MOST_DRAWN,
+        anchor=anchor,
+        words=sentences,
+        both_ends=both_ends,
     )
 
 
-def _first_of_each(findings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One entry for each distinct finding, payloads first."""
-    distinct = {
-        (each["kind"], each["payload"], each["description"]): each for each in findings[::-1]
-    }
-    order = ("payload", "anomaly", "legitimate")
-    return sorted(distinct.values(), key=lambda each: (order.index(each["class"]), each["start"]))
-
-
-def standalone_report(
-    fragments: Sequence[str], index: Sequence[dict[str, Any]] = (), summary: str = ""
-) -> str:
-    """One file that loads nothing and runs nothing."""
+def standalone_report(body: str) -> str:
+    """One file that loads nothing and runs nothing, around HTML that is already escaped."""
     style = STYLESHEET.read_text("utf-8")
     return _TEMPLATES.get_template("standalone.html").render(
         style=Markup(style),
         style_hash=Markup(base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()),
-        index=index,
-        summary=summary,
-        fragments=map(Markup, fragments),
+        body=Markup(body),
+    )
+
+
+def _first_of_each(findings: Sequence[FindingRecord]) -> list[FindingRecord]:
+    """One entry for each distinct finding, payloads first."""
+    distinct = {
+        (each["kind"], each["payload"], each["description"]): each for each in findings[::-1]
+    }
+    return sorted(
+        distinct.values(), key=lambda each: (_CLASSES.index(each["class"]), each["start"])
     )

@@ -1,17 +1,17 @@
-"""The text as HTML, with token scores, passages and hidden characters drawn in place."""
+"""The text as HTML, with its evidence drawn in place."""
 
 import re
-from bisect import bisect
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect, bisect_left
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import pairwise
-from typing import Any
 from unicodedata import name
 
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import NDArray
 
+from wmtrace.characters.records import FindingRecord
 from wmtrace.characters.unicode.tables import INVISIBLES, ODD_SPACES
 from wmtrace.core.arrays import Bools
 from wmtrace.present.text import printable
@@ -22,38 +22,69 @@ MOST_DRAWN = 500_000
 _BLOCK = 3000
 _HEAT_STEPS = (0.25, 0.9, 1.7)
 _LONGEST_LABEL = 40
-_HEAT, _PASSAGE, _ODD, _HIDDEN = 3, 4, 8, 16
+
+# A character's style is these bits, of which the lowest two count its steps of heat.
+_HEAT = 3
+_PASSAGE = 4
+_ODD = 8
+_HIDDEN = 16
+_CONCEALED = 32
 
 _UNSEEN = re.compile(f"[{INVISIBLES}{ODD_SPACES}]+")
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]+(?=\r?\n|\Z)")
 _CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]+")
 
-Entries = Sequence[Mapping[str, Any]]
-
 
 def draw_text(
     text: str,
+    *,
     scores: Iterable[tuple[int, int, float]],
-    spans: Entries,
-    findings: Entries,
+    passages: Iterable[tuple[int, int]],
+    findings: Sequence[FindingRecord],
+    targets: Sequence[int],
     anchor: str,
 ) -> Markup:
-    """A link to `#ANCHOR-START` leads to the passage that begins at START."""
+    """A link to `#ANCHOR-OFFSET` leads to each of `targets`. The page opens at the first."""
+    concealed = [finding for finding in findings if finding["class"] == "concealed"]
     styles = np.zeros(len(text), dtype=np.uint8)
     for start, end, z_score in scores:
         styles[start:end] = bisect(_HEAT_STEPS, z_score)
-    for span in spans:
-        styles[span["start"] : span["end"]] |= _PASSAGE
+    for start, end in passages:
+        styles[start:end] |= _PASSAGE
+    for finding in concealed:
+        styles[finding["start"] : finding["end"]] |= _CONCEALED
     if not text.isascii():
         styles = styles[np.maximum.accumulate(np.arange(len(text)) * _cluster_starts(text))]
     labels = _mark_findings(text, findings, styles)
     for control in _CONTROLS.finditer(text):
         styles[control.start() : control.end()] = _HIDDEN
-    targets = {span["start"]: f'<span id="{anchor}-{span["start"]}"></span>' for span in spans}
-    blocks = (
-        _draw_block(text, styles, labels, targets, *block) for block in pairwise(_block_edges(text))
-    )
+    inserts = _inserts(targets, concealed, anchor)
+    changes = (np.flatnonzero(np.diff(styles)) + 1).tolist()
+    cuts = sorted({*changes, *inserts})
+    blocks: list[str] = []
+    for start, end in pairwise(_block_edges(text)):
+        edges = [start, *cuts[bisect(cuts, start) : bisect_left(cuts, end)], end]
+        pieces = (
+            inserts.get(first, "") + _piece(text[first:stop], int(styles[first]), labels.get(first))
+            for first, stop in pairwise(edges)
+            if first < stop
+        )
+        blocks.append(f"<div>{''.join(pieces)}</div>")
     return Markup("".join(blocks))
+
+
+def _inserts(
+    targets: Sequence[int], concealed: Iterable[FindingRecord], anchor: str
+) -> dict[int, str]:
+    """Empty elements, by offset: links' targets, and tags that say how a text is concealed."""
+    inserts = {
+        offset: f'<span id="{anchor}-{offset}"{" data-foremost" * (offset == targets[0])}></span>'
+        for offset in targets
+    }
+    for finding in concealed:
+        tag = f'<span class="how" data-how="{escape(finding["kind"])}"></span>'
+        inserts[finding["start"]] = inserts.get(finding["start"], "") + tag
+    return inserts
 
 
 def _cluster_starts(text: str) -> Bools:
@@ -65,12 +96,15 @@ def _cluster_starts(text: str) -> Bools:
     return starts
 
 
-def _mark_findings(text: str, findings: Entries, styles: NDArray[np.uint8]) -> dict[int, str]:
+def _mark_findings(
+    text: str, findings: Sequence[FindingRecord], styles: NDArray[np.uint8]
+) -> dict[int, str]:
     """Set their styles, and give the payload to show at each place where one begins."""
     labels: dict[int, str] = {}
     for finding in findings:
-        start, end = finding["start"], finding["end"]
-        if finding["class"] == "legitimate" or start >= len(text):
+        start = finding["start"]
+        end = finding["end"]
+        if finding["class"] not in ("payload", "anomaly") or start >= len(text):
             continue
         unseen = list(_UNSEEN.finditer(text, start, end))
         if not unseen and not text[start:end][:1].strip():
@@ -78,7 +112,7 @@ def _mark_findings(text: str, findings: Entries, styles: NDArray[np.uint8]) -> d
         for run in unseen:
             styles[run.start() : run.end()] = _HIDDEN
         if not unseen:
-            styles[start:end] = styles[start:end] & _PASSAGE | _ODD
+            styles[start:end] = styles[start:end] & (_PASSAGE | _CONCEALED) | _ODD
         if payload := finding["payload"]:
             cut = "…" if len(payload) > _LONGEST_LABEL else ""
             labels[unseen[0].start() if unseen else start] = (
@@ -96,30 +130,15 @@ def _block_edges(text: str) -> list[int]:
     return [*edges, len(text)]
 
 
-def _draw_block(
-    text: str,
-    styles: NDArray[np.uint8],
-    labels: Mapping[int, str],
-    targets: Mapping[int, str],
-    start: int,
-    end: int,
-) -> str:
-    changes = (np.flatnonzero(np.diff(styles[start:end])) + start + 1).tolist()
-    parts: list[str] = []
-    for first, stop in pairwise([start, *changes, end]) if start < end else ():
-        style, piece = int(styles[first]), text[first:stop]
-        parts.append(targets.get(first, ""))
-        if style & _HIDDEN:
-            parts.append(_chip(piece, labels.get(first)))
-            continue
-        classes = " ".join(
-            [f"h{style & _HEAT}"] * bool(style & _HEAT) + ["odd"] * bool(style & _ODD)
-        )
-        tag = "mark" if style & _PASSAGE else "span" if classes else None
-        attribute = f' class="{classes}"' if classes else ""
-        piece = escape(piece, quote=False)
-        parts.append(f"<{tag}{attribute}>{piece}</{tag}>" if tag else piece)
-    return f"<div>{''.join(parts)}</div>"
+def _piece(text: str, style: int, payload: str | None) -> str:
+    if style & _HIDDEN:
+        return _chip(text, payload)
+    names = {f"h{style & _HEAT}": _HEAT, "odd": _ODD, "concealed": _CONCEALED}
+    classes = " ".join(each for each, bits in names.items() if style & bits)
+    html = escape(text, quote=False)
+    if classes:
+        html = f'<span class="{classes}">{html}</span>'
+    return f"<mark>{html}</mark>" if style & _PASSAGE else html
 
 
 def _chip(characters: str, payload: str | None) -> str:
