@@ -225,6 +225,7 @@ def test_workers_die_with_an_interrupted_run(tool, checker, project, is_running,
 
     with tempfile.TemporaryDirectory() as folder, pytest.raises(KeyboardInterrupt):
         trial = staged(checker(tool), project, 2, Path(folder))
+        trial.use_workers(True)
         watched(trial, interrupt_once_workers_exist)
     if sys.platform == "linux":
         assert not any(is_running(process.pid) for process in family)
@@ -259,6 +260,7 @@ def test_a_mypy_cache_never_survives_into_a_cold_run(
     scenario, survives, checker, project, tmp_path
 ):
     trial = staged(checker("mypy"), project, 2, tmp_path, scenario)
+    trial.use_workers(True)
     assert not trial.time(Timer.LAUNCHER).result_class.failed
     leftover = trial.config.cache_dir / "mypy" / "leftover"
     leftover.touch()

@@ -2,10 +2,15 @@
 
 import json
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from typebench.contracts.storage import read_toml
+from typebench.contracts.work import CheckConfig, Configuration
+
 MYPY_STYLE_LINE = re.compile(
-    r"^(?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9}): error: "
+    r"^(?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9})(?::\d+)*: error: "
     r"(?P<message>.*?)(?:  \[(?P<code>[\w-]+)\])?$",
     re.MULTILINE,
 )
@@ -43,3 +48,53 @@ def mypy_style_counts(stdout: str) -> tuple[int | None, int | None]:
     if (files := find_count(r"^Success: no issues found in # source file", summary)) is not None:
         return 0, files
     return find_count(r"^Found # error", summary), find_count(r"\(checked # source file", summary)
+
+
+def tool_table(folder: Path, tool: str) -> dict[str, Any] | None:
+    """`[tool.NAME]` of the folder's pyproject.toml."""
+    file = folder / "pyproject.toml"
+    return read_toml(file).get("tool", {}).get(tool) if file.is_file() else None
+
+
+def own_or_pyproject(folder: Path, tool: str) -> tuple[str, dict[str, Any] | None]:
+    """The file's name and the settings, from NAME.toml or else from pyproject.toml."""
+    if (file := folder / f"{tool}.toml").is_file():
+        return file.name, read_toml(file)
+    return "pyproject.toml", tool_table(folder, tool)
+
+
+def listed(value: str | list[str] | None) -> tuple[str, ...]:
+    """A setting that may be a list, or one string with commas."""
+    items = value.split(",") if isinstance(value, str) else value or ()
+    return tuple(item.strip() for item in items if item.strip())
+
+
+def glob_patterns(globs: list[str] | None) -> tuple[str, ...]:
+    """Regular expressions for the paths that these globs match, and all that is under them."""
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    patterns: list[str] = []
+    for glob in globs or ():
+        pieces = re.split(r"(\*\*/|\*\*|\*|\?)", glob.removeprefix("./").strip("/"))
+        body = "".join(wildcards.get(piece, re.escape(piece)) for piece in pieces)
+        patterns.append(f"^{body}(?:/|$)")
+    return tuple(patterns)
+
+
+def mypy_style_configuration(file: str, table: Mapping[str, Any]) -> Configuration:
+    exclude = table.get("exclude") or ()
+    return Configuration(
+        file,
+        targets=tuple(
+            t for key in ("files", "packages", "modules") for t in listed(table.get(key))
+        ),
+        excluded=(exclude.strip(),) if isinstance(exclude, str) else tuple(exclude),
+        plugins=listed(table.get("plugins")),
+        sets_python_version="python_version" in table,
+    )
+
+
+def version_option(option: str, config: CheckConfig) -> list[str]:
+    """For a run as configured: the target Python, unless the configuration has its own."""
+    if config.configuration and config.configuration.sets_python_version:
+        return []
+    return [option, config.python_version]

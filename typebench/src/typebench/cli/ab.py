@@ -32,6 +32,10 @@ def ab(
     timeout: options.Timeout = 900,
     source: options.Sources = None,
     exclude: options.Exclude = None,
+    tests: options.Tests = False,
+    extra: options.Extras = None,
+    group: options.Groups = None,
+    as_configured: options.AsConfigured = False,
     python: options.Python = None,
     python_version: options.PythonVersion = None,
     allow_unresolved: options.AllowUnresolved = False,
@@ -55,6 +59,10 @@ def ab(
         python=python,
         python_version=python_version,
         allow_unresolved=allow_unresolved,
+        tests=tests,
+        extras=extra,
+        groups=group,
+        as_configured=as_configured,
     )
     fields = {
         "budget": budget,

@@ -14,7 +14,10 @@ def compare(
     project: options.Project,
     tool: Annotated[
         list[str] | None,
-        typer.Option(help="NAME, NAME==VERSION (or latest), a wheel or a program. Default: all."),
+        typer.Option(
+            help="NAME, NAME==VERSION (or latest), a wheel or a program, and then any extra "
+            "arguments, all in quotes. Repeatable. Default: all."
+        ),
     ] = None,
     scenario: Annotated[list[Scenario] | None, typer.Option(help="Default: cold.")] = None,
     output: options.Output = None,
@@ -27,6 +30,10 @@ def compare(
     seed: Annotated[int, typer.Option(help="Seeds the order within rounds.")] = 0,
     source: options.Sources = None,
     exclude: options.Exclude = None,
+    tests: options.Tests = False,
+    extra: options.Extras = None,
+    group: options.Groups = None,
+    as_configured: options.AsConfigured = False,
     python: options.Python = None,
     python_version: options.PythonVersion = None,
     allow_unresolved: options.AllowUnresolved = False,
@@ -44,6 +51,10 @@ def compare(
         python=python,
         python_version=python_version,
         allow_unresolved=allow_unresolved,
+        tests=tests,
+        extras=extra,
+        groups=group,
+        as_configured=as_configured,
     )
     fields = {
         "projects": [spec],

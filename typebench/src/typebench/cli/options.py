@@ -30,6 +30,28 @@ Exclude = Annotated[
     list[str] | None,
     typer.Option(help="A path or glob to leave out. Repeatable.", rich_help_panel=_PROJECT),
 ]
+Tests = Annotated[
+    bool, typer.Option("--tests", help="Check the tests too.", rich_help_panel=_PROJECT)
+]
+Extras = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="An extra to install. Repeatable. Default: those that the sources need.",
+        rich_help_panel=_PROJECT,
+    ),
+]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option(help="A dependency group to install, likewise.", rich_help_panel=_PROJECT),
+]
+AsConfigured = Annotated[
+    bool,
+    typer.Option(
+        "--as-configured",
+        help="Follow the project's own configuration. Its plugins may run its code, in a copy.",
+        rich_help_panel=_PROJECT,
+    ),
+]
 Python = Annotated[
     Path | None,
     typer.Option(help="The interpreter or venv with the dependencies.", rich_help_panel=_PROJECT),
@@ -71,12 +93,20 @@ def project_spec(
     python: Path | None,
     python_version: str | None,
     allow_unresolved: bool,
+    tests: bool = False,
+    extras: list[str] | None = None,
+    groups: list[str] | None = None,
+    as_configured: bool = False,
 ) -> "ProjectSpec":
     from typebench.contracts.runconfig import ProjectSpec
     from typebench.contracts.storage import validated
     from typebench.corpus.projects import locate
 
-    fields = locate(project).model_dump() | {
+    fields = {
+        "tests": tests,
+        "extras": extras or [],
+        "groups": groups or [],
+        "as_configured": as_configured,
         "sources": sources or [],
         "exclude": exclude or [],
         # Not resolved: a venv's interpreter is a link that leads out of the venv.
@@ -84,4 +114,7 @@ def project_spec(
         "python_version": python_version,
         "allow_unresolved": allow_unresolved,
     }
-    return validated(ProjectSpec, fields, "the options")
+    # The options are checked first, since finding `NAME==latest` uses one of them.
+    validated(ProjectSpec, {"name": "any", **fields}, "the options")
+    located = locate(project, python_version).model_dump()
+    return validated(ProjectSpec, located | fields, "the options")

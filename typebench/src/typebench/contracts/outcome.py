@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from typebench.contracts.taxonomy import ResultClass
 
+MAX_DETAIL_CHARACTERS = 2000
+
 # Python, V8 and Rust, in that order.
 _OUT_OF_MEMORY = re.compile(
     r"^(?:MemoryError\b|FATAL ERROR: .*JavaScript heap out of memory|memory allocation of \d)",
@@ -45,3 +47,9 @@ def classify_default(raw: RawRun) -> ResultClass:
     if raw.signal is None and raw.exit_code == 1:
         return ResultClass.DIAGNOSTICS
     return ResultClass.FAILED_CRASH
+
+
+def excerpt(text: str) -> str:
+    """Causes are printed first by some programs and last by others."""
+    text, half = text.strip(), MAX_DETAIL_CHARACTERS // 2
+    return text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"

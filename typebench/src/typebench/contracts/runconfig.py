@@ -21,6 +21,11 @@ class ProjectSpec(Record):
     sources: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
     dependencies: list[str] = Field(default_factory=list)
+    tests: bool = False
+    # Naming any of either turns off the automatic choice.
+    extras: list[str] = Field(default_factory=list)
+    groups: list[str] = Field(default_factory=list)
+    as_configured: bool = False
     python: str | None = None
     python_version: str | None = Field(default=None, pattern=r"^3\.\d+$")
     allow_unresolved: bool = False

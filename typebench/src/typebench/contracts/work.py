@@ -27,6 +27,33 @@ class Interpreter:
 
 
 @dataclass(frozen=True)
+class Configuration:
+    """What typebench needs to know of a project's own settings for one checker."""
+
+    file: str
+    # The paths, globs or dotted names that it checks when its command line names none.
+    targets: tuple[str, ...] = ()
+    # Regular expressions, searched for in relative paths.
+    excluded: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    sets_python_version: bool = False
+
+
+@dataclass(frozen=True)
+class OwnLayout:
+    """The project's folder as it is, for the checkers that it configures."""
+
+    files: dict[str, bytes]
+    # By checker.
+    configurations: dict[str, Configuration]
+    # The sources, and the folders that they are imported from.
+    targets: tuple[str, ...]
+    import_roots: tuple[str, ...]
+    # Modules that no configuration checks. The other checkers may import them from their copy.
+    unchecked: dict[str, bytes]
+
+
+@dataclass(frozen=True)
 class Project:
     """Sources held in memory, so that no checker ever runs inside the user's folder."""
 
@@ -36,6 +63,10 @@ class Project:
     allow_unresolved: bool = False
     # Local packages that the sources may import. They are seen as installed, and not checked.
     libraries: dict[str, bytes] = field(default_factory=dict)
+    # Where the user keeps each of `files`.
+    origins: dict[str, str] = field(default_factory=dict)
+    # Set for a run as configured.
+    own_layout: OwnLayout | None = None
 
     @property
     def needs_overlay(self) -> bool:
@@ -54,3 +85,13 @@ class CheckConfig:
     cores: int
     cache_dir: Path
     keep_cache: bool = False
+    # Whether to start worker processes, in a checker whose default is not to.
+    workers: bool = False
+    # The project's own, where the checker is to follow it instead of typebench's.
+    configuration: Configuration | None = None
+    # An interpreter that has both the checker and the project's packages, for plugins.
+    plugin_host: Path | None = None
+
+    @property
+    def site_packages(self) -> list[Path]:
+        return sorted(self.python.parents[1].glob("lib/python*/*-packages"))

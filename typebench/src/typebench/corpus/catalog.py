@@ -1,10 +1,15 @@
 """The projects that ship with typebench. Each has a lock, with hashes, in locks/."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 LOCKS = Path(__file__).with_name("locks")
 PYTHON_VERSION = "3.12"
+
+_PYGMENTS_TABLE = {
+    "zuban==0.11.1": "most of this time goes to one table in Pygments, a dependency, while it "
+    "infers what unannotated functions return. --untyped-function-return-mode=any avoids that."
+}
 
 
 @dataclass(frozen=True)
@@ -13,6 +18,8 @@ class CorpusProject:
     packages: tuple[str, ...]
     # What its optional imports need beyond its dependencies, where that exists as a wheel.
     optional: str
+    # Why a checker, by its SPEC, is far slower here than elsewhere. Shown beside its figure.
+    outliers: dict[str, str] = field(default_factory=dict)
 
 
 CORPUS = {
@@ -22,10 +29,17 @@ CORPUS = {
         ("discord",),
         "davey orjson pynacl requests typing-extensions zstandard",
     ),
+    "django-allauth": CorpusProject(
+        "django-allauth==65.23.4",
+        ("allauth",),
+        "cryptography django-ninja django-stubs djangorestframework djangorestframework-stubs "
+        "fido2 oauthlib pyjwt python3-openid python3-saml pyyaml qrcode requests",
+    ),
     "httpx": CorpusProject(
         "httpx==0.29.0",
         ("httpx",),
         "brotli brotlicffi click h2 pygments rich sniffio socksio trio zstandard",
+        _PYGMENTS_TABLE,
     ),
     "pydantic": CorpusProject(
         "pydantic==2.14.4",
@@ -48,5 +62,11 @@ CORPUS = {
         ("sqlalchemy",),
         "asyncmy asyncpg cython greenlet mypy mysql-connector-python oracledb psycopg "
         "psycopg2-binary pyannotate pymysql pytest sqlcipher3",
+    ),
+    "xarray": CorpusProject(
+        "xarray==2026.12.0",
+        ("xarray",),
+        "bottleneck cftime dask fsspec h5netcdf matplotlib netcdf4 pandas-stubs pytest scipy "
+        "typing-extensions zarr",
     ),
 }

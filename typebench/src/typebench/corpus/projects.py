@@ -5,8 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
-from importlib import metadata
+from dataclasses import dataclass
 from pathlib import Path
 
 from typebench.contracts.errors import TypebenchError
@@ -17,16 +16,25 @@ from typebench.contracts.scratch import scratch_folder
 from typebench.contracts.storage import validated
 from typebench.contracts.work import Project
 from typebench.corpus import git
-from typebench.corpus.catalog import CORPUS, LOCKS, PYTHON_VERSION
-from typebench.corpus.dependencies import choose_python
+from typebench.corpus.catalog import CORPUS, PYTHON_VERSION
+from typebench.corpus.configured import (
+    describe_configuration,
+    find_configurations,
+    follow_configurations,
+)
+from typebench.corpus.environment import ChosenEnvironment, choose_environment, existing
+from typebench.corpus.imports import imported_modules
 from typebench.corpus.isolation import isolate
-from typebench.corpus.sources import read_libraries, read_sources
+from typebench.corpus.releases import install_corpus_project, unpack_release
+from typebench.corpus.sources import Sources, choose_sources, read_libraries
 from typebench.corpus.workspace import Workspace
 from typebench.provision import environments
 
 
-def locate(text: str) -> ProjectSpec:
+def locate(text: str, python_version: str | None = None) -> ProjectSpec:
     """A corpus name, a release or a folder, as a user types it. `./click` is the folder.
+
+    `NAME==latest` is the newest release for `python_version`, or for any Python.
 
     >>> locate("Flask==3.1.0").pypi
     'Flask==3.1.0'
@@ -35,7 +43,9 @@ def locate(text: str) -> ProjectSpec:
         return ProjectSpec(name=text.lower())
     folder = Path(text).expanduser().resolve()
     if (release := re.fullmatch(r"(\w[\w.-]*)(\[[\w,-]+\])?==(\S+)", text)) and not folder.is_dir():
-        version = environments.release_version(release[1], release[3])
+        version = environments.release_version(
+            release[1], release[3], python_version or environments.NEWEST_PYTHON
+        )
         fields = {"name": release[1].lower(), "pypi": f"{release[1]}{release[2] or ''}=={version}"}
         return validated(ProjectSpec, fields, "the project")
     if not text or not folder.is_dir():
@@ -64,99 +74,127 @@ def prepare(spec: ProjectSpec, progress: Progress = SILENT, pins: Sequence[str] 
         print(prepare(locate("click")).info.lines)
     """
     check_exists(spec)
+    if spec.pypi:
+        folder = unpack_release(spec.pypi, spec.python_version, progress)
+        extras = re.findall(r"[\w.-]+", "".join(re.findall(r"\[.*\]", spec.pypi)))
+        spec = spec.model_copy(update={"extras": [*spec.extras, *extras]})
+        return _from_folder(spec, _Tree(spec.pypi or "", folder, top=folder), progress, pins)
     if not (spec.path or spec.git):
-        return _from_release(spec, progress, pins)
+        return _from_corpus(spec, progress)
     if not spec.commit:
-        return _from_folder(spec, "folder", Path(spec.path or ""), None, progress, pins)
+        return _from_folder(spec, _Tree("folder", Path(spec.path or "").resolve()), progress, pins)
     with scratch_folder() as scratch:
         if spec.path:
-            tree = git.top_of(Path(spec.path))
-            copy = scratch / tree.name
-            commit = git.export(tree, spec.commit, copy)
-            folder = copy / Path(spec.path).resolve().relative_to(tree)
+            working_tree = git.top_of(Path(spec.path))
+            top = scratch / working_tree.name
+            commit = git.export(working_tree, spec.commit, top)
+            folder = top / Path(spec.path).resolve().relative_to(working_tree)
         else:
-            tree = folder = copy = scratch / "checkout"
-            commit = git.export(git.clone(spec.git or "", spec.commit, progress), spec.commit, copy)
+            working_tree = None
+            folder = top = scratch / "checkout"
+            commit = git.export(git.clone(spec.git or "", spec.commit, progress), spec.commit, top)
         if not folder.is_dir():
             raise TypebenchError(f"{spec.path} is not in commit {commit}. Pick a later one.")
-        return _from_folder(spec, f"commit {commit}", folder, (tree, copy), progress, pins)
+        tree = _Tree(f"commit {commit}", folder, top, working_tree)
+        return _from_folder(spec, tree, progress, pins)
+
+
+@dataclass(frozen=True)
+class _Tree:
+    origin: str
+    folder: Path
+    # For a copy: its top, and the user's working tree, where a `.venv` may be.
+    top: Path | None = None
+    working_tree: Path | None = None
+
+
+def _from_corpus(spec: ProjectSpec, progress: Progress) -> Project:
+    if spec.as_configured or spec.extras or spec.groups:
+        raise TypebenchError(
+            f"The corpus's {spec.name} has a fixed environment and no configuration. For "
+            "--as-configured, --extra and --group, give a checkout of it."
+        )
+    spec = spec.model_copy(update={"python_version": spec.python_version or PYTHON_VERSION})
+    prefix = install_corpus_project(spec.name, spec.python_version or "", progress)
+    named = spec.sources or CORPUS[spec.name].packages
+    sources = choose_sources(prefix / "source", named, spec.exclude, tests=spec.tests)
+    environment = existing(spec, Path(spec.python or prefix), spec.python or "the corpus lock")
+    files, notes = sources.read()
+    info = _describe(CORPUS[spec.name].release, sources, files, environment, notes)
+    libraries = read_libraries([sources.folder] if spec.sources else [], files)
+    return Project(info, files, environment.interpreter, spec.allow_unresolved, libraries)
 
 
 def _from_folder(
-    spec: ProjectSpec,
-    origin: str,
-    folder: Path,
-    exported: tuple[Path, Path] | None,
-    progress: Progress,
-    pins: Sequence[str],
+    spec: ProjectSpec, tree: _Tree, progress: Progress, pins: Sequence[str]
 ) -> Project:
-    """For a revision, `exported` is the working tree and the copy that holds `folder`."""
-    workspace = Workspace(folder, exported and exported[1])
-    tree = exported[0] if exported else workspace.top
-    python, chosen, local = choose_python(spec, workspace, tree, pins, progress)
-    project = _assemble(spec, origin, folder, python, chosen)
-    isolated = isolate(project.interpreter, tree)
-    local += [workspace.top / path for path in (*isolated.import_roots, *isolated.projects)]
-    libraries = read_libraries(local, project.files)
-    return replace(project, interpreter=isolated.interpreter, libraries=libraries)
-
-
-def _from_release(spec: ProjectSpec, progress: Progress, pins: Sequence[str]) -> Project:
-    options: list[str] = []
-    if spec.pypi:
-        release, requirements = spec.pypi, [spec.pypi, *spec.dependencies]
-    else:
-        release, pins, options = CORPUS[spec.name].release, (), ["--require-hashes"]
-        requirements = [(LOCKS / f"{spec.name}.txt").read_text()]
-        spec = spec.model_copy(
-            update={
-                "python_version": spec.python_version or PYTHON_VERSION,
-                "sources": spec.sources or list(CORPUS[spec.name].packages),
-            }
-        )
-    # Checkers only read these files, so they need not suit the interpreter that we run on.
-    if spec.python_version:
-        options.append(f"--python-version={spec.python_version}")
-
-    def build(prefix: Path) -> None:
-        environments.create(prefix, requirements, release, pins=pins, options=options)
-        _move_out(release, spec.sources, environments.site_packages(prefix), prefix / "source")
-
-    prefix = environments.cached(
-        "projects", (requirements, options, pins, spec.sources), build, progress, release
+    workspace = Workspace(tree.folder, tree.top)
+    sources = choose_sources(
+        tree.folder,
+        spec.sources,
+        spec.exclude,
+        tests=spec.tests,
+        nested_tests=spec.as_configured,
+        members=workspace.root.members or (),
     )
-    chosen = "installed with the release" if spec.pypi else "the corpus lock"
-    python = Path(spec.python) if spec.python else prefix / "bin" / "python"
-    return _assemble(spec, release, prefix / "source", python, spec.python or chosen)
+    owners = workspace.owners(sources.tops)
+    homes = [manifest.folder for manifest in (*owners, workspace.root)]
+    home, configurations = find_configurations(homes, strict=spec.as_configured)
+    own_layout = None
+    if spec.as_configured:
+        if home is None:
+            raise TypebenchError(
+                f"{spec.name} configures no checker. Leave out --as-configured, or give the "
+                "folder that holds the configuration."
+            )
+        own_layout = follow_configurations(spec, sources, home, configurations)
+    files, notes = sources.read()
+
+    working_tree = tree.working_tree or workspace.top
+    modules = {module for source in files.values() for module in imported_modules(source)}
+    environment = choose_environment(
+        spec, workspace, owners, modules, working_tree=working_tree, pins=pins, progress=progress
+    )
+    info = _describe(tree.origin, sources, files, environment, notes)
+    info.as_configured = spec.as_configured
+    info.configurations = {name: describe_configuration(c) for name, c in configurations.items()}
+
+    isolated = isolate(environment.interpreter, working_tree)
+    local = [workspace.top / path for path in (*isolated.import_roots, *isolated.projects)]
+    # What --source leaves out can still be imported.
+    local += environment.local + ([owner.folder for owner in owners] if spec.sources else [])
+    base = home if own_layout else tree.folder
+    return Project(
+        info,
+        files,
+        isolated.interpreter,
+        spec.allow_unresolved,
+        libraries=read_libraries(local, files),
+        origins={name: os.path.relpath(path, base) for name, path in sources.paths.items()},
+        own_layout=own_layout,
+    )
 
 
-def _move_out(release: str, sources: list[str], site_packages: Path, destination: Path) -> None:
-    """So that no checker can take the project for one of its own dependencies."""
-    name = re.split(r"[\[=]", release)[0]
-    package = next(iter(metadata.distributions(name=name, path=[str(site_packages)])))
-    for file in package.files or ():
-        wanted = not sources or any(file.is_relative_to(source) for source in sources)
-        if wanted and file.suffix in (".py", ".pyi") and ".." not in file.parts:
-            os.renames(site_packages / file, destination / file)
-    destination.mkdir(exist_ok=True)
-
-
-def _assemble(spec: ProjectSpec, origin: str, folder: Path, python: Path, chosen: str) -> Project:
-    sources = read_sources(folder, spec.sources, spec.exclude)
-    interpreter = environments.describe(python)
+def _describe(
+    origin: str,
+    sources: Sources,
+    files: dict[str, bytes],
+    environment: ChosenEnvironment,
+    notes: list[str],
+) -> ProjectInfo:
     digest = hashlib.sha256()
-    for name, content in sorted(sources.files.items()):
+    for name, content in sorted(files.items()):
         digest.update(b"%b\0%d\0%b" % (os.fsencode(name), len(content), content))
-    info = ProjectInfo(
+    return ProjectInfo(
         origin=origin,
-        sources=sources.chosen,
-        files=len(sources.files),
-        lines=sum(len(content.splitlines()) for content in sources.files.values()),
+        sources=[sources.relative(top) for top in sources.tops],
+        files=len(files),
+        lines=sum(len(content.splitlines()) for content in files.values()),
         digest=digest.hexdigest(),
-        python_version=spec.python_version or interpreter.version,
+        python_version=environment.python_version,
         platform=sys.platform,
-        environment=chosen,
-        packages=environments.installed(interpreter.search_path),
-        notes=sources.notes,
+        environment=environment.description,
+        environment_is_declared=environment.is_declared,
+        packages=environments.installed(environment.interpreter.search_path),
+        notes=notes + environment.notes,
     )
-    return Project(info, sources.files, interpreter, spec.allow_unresolved)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from typebench.contracts.errors import TypebenchError
-from typebench.corpus.manifests import PACKAGE_FILES, read_manifest
+from typebench.corpus.layout import may_hold_projects
+from typebench.corpus.manifests import is_project, read_manifest
 from typebench.corpus.manifests.manifest import UNNAMED, Manifest
-from typebench.corpus.sources import may_hold_packages
+from typebench.provision.resolver import parsed
 
 # As deep as `libs/partners/name`.
 _SEARCH_DEPTH = 3
@@ -28,14 +29,6 @@ class Needs:
     absent: list[str] = field(default_factory=list)
 
 
-def parsed(line: str) -> Requirement | None:
-    """None for a bare URL, or a mistake that uv will explain."""
-    try:
-        return Requirement(line)
-    except InvalidRequirement:
-        return None
-
-
 def project_root(folder: Path) -> Path:
     """A package's metadata and environment lie above it."""
     while (folder / "__init__.py").exists() and not (folder / "pyproject.toml").exists():
@@ -49,8 +42,8 @@ def _nested_projects(folder: Path, depth: int = _SEARCH_DEPTH) -> list[Path]:
     found: list[Path] = []
     with suppress(PermissionError):
         for child in sorted(folder.iterdir()) if depth else ():
-            if child.is_dir() and not child.is_symlink() and may_hold_packages(child):
-                if any((child / name).is_file() for name in (*PACKAGE_FILES, "requirements.txt")):
+            if child.is_dir() and not child.is_symlink() and may_hold_projects(child):
+                if is_project(child):
                     found.append(child)
                 found += _nested_projects(child, depth - 1)
     return found
@@ -83,6 +76,19 @@ class Workspace:
         if folder not in self._manifests:
             self._manifests[folder] = read_manifest(folder)
         return self._manifests[folder]
+
+    def owners(self, tops: Iterable[Path]) -> list[Manifest]:
+        """The project, and those inside it that hold these sources."""
+        folder = self.project.folder
+        inside = [path for top in tops for path in top.parents if folder in path.parents]
+        owners = [self.project, *map(self.manifest, filter(is_project, dict.fromkeys(inside)))]
+        if not any(owner.declared_in for owner in owners):
+            # A repository may keep one list at its top, for a `backend` folder.
+            outer = self._readable(path for path in self.above if path.is_relative_to(self.top))
+            owners += [manifest for manifest in outer if manifest.declared_in][:1]
+        for owner in owners:
+            self._learn(owner)
+        return owners
 
     def _readable(self, folders: Iterable[Path]) -> list[Manifest]:
         """A neighbour's broken file, or a template, is not this project's problem."""
@@ -122,11 +128,13 @@ class Workspace:
             if requirement is None:
                 needs.external.append(line)
                 continue
-            if requirement.marker and not requirement.marker.evaluate(target):
-                continue
             name = canonicalize_name(requirement.name)
             folder = self._local_folder(requirement)
-            if folder and folder.is_dir():
+            if not (folder or name in self.local):
+                needs.external.append(line)
+            elif requirement.marker and not requirement.marker.evaluate(target):
+                self.local.setdefault(name, folder)
+            elif folder and folder.is_dir():
                 manifest = self.manifest(folder)
                 self._learn(manifest)
                 self.local[name] = folder
@@ -134,11 +142,9 @@ class Workspace:
                 pending += manifest.requirements
                 for extra in sorted(requirement.extras):
                     pending += manifest.extras.get(canonicalize_name(extra), ())
-            elif folder or name in self.local:
+            else:
                 self.local.setdefault(name, None)
                 needs.absent.append(str(folder) if name == UNNAMED else name)
-            else:
-                needs.external.append(line)
         self.local.pop(UNNAMED, None)
         # A name may turn out to be local only after it was first met.
         if any(r and canonicalize_name(r.name) in self.local for r in map(parsed, needs.external)):

@@ -27,10 +27,17 @@ from typebench.engine.processes import busy_seconds, usable_cpus
 from typebench.engine.trials.base import Conditions, Observation, Trial
 from typebench.engine.trials.command import CommandTrial
 from typebench.engine.trials.editor import EditorTrial
+from typebench.engine.trials.loop import LoopTrial
 from typebench.engine.trials.tuning import race_settings
 from typebench.provision.checkers import label_for
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
+
+_TRIALS: dict[Scenario, type[Trial]] = {
+    Scenario.LSP_START: EditorTrial,
+    Scenario.LSP_EDIT: EditorTrial,
+    Scenario.LOOP: LoopTrial,
+}
 
 
 def run_timing(trial: Trial, timer: Timer) -> Observation:
@@ -151,6 +158,8 @@ class Contender:
         result.diagnostics = seen.diagnostics
         result.delivery = seen.delivery
         result.route = seen.route
+        if seen.route:
+            result.command = [_portable(word, self.trial) for word in self.trial.command()]
         if result.pinned_cpus and not seen.pinned_cpus:
             result.pinned_cpus, result.thread_cap = None, "soft"
         elif result.pinned_cpus and seen.pinned_cpus:
@@ -203,7 +212,7 @@ class Contender:
 @contextmanager
 def contenders(entrants: Sequence[Entrant], conditions: Conditions) -> Generator[list[Contender]]:
     """Each gets its own copy of its project, under a path of the same length."""
-    kind = EditorTrial if conditions.scenario.uses_server else CommandTrial
+    kind = _TRIALS.get(conditions.scenario, CommandTrial)
     with scratch_folder() as scratch:
         field: list[Contender] = []
         for index, (adapter, project, result) in enumerate(entrants):
@@ -246,6 +255,15 @@ def _share_broken_environment(field: Sequence[Contender]) -> None:
     for contender in field:
         if found and not contender.result.complete:
             record_failure(contender.result, ResultClass.FAILED_ENV, FailurePhase.PROJECT, found[0])
+
+
+def tune_alike(baseline: Contender, candidate: Contender) -> None:
+    """Two builds of one checker share a choice, since a near tie could fall either way for each."""
+    baseline.tune()
+    if baseline.result.tuning and baseline.result.tool == candidate.result.tool:
+        candidate.adopt(baseline.result.tuning)
+    else:
+        candidate.tune()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from typebench.contracts.models import Estimate, Machine, Results, RunResult
 from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
+from typebench.present.work import work_notes
 
 NOTHING = "-"
 COLUMNS = ("Checker", "Rank", "Time", "Ratio", "CPU", "Memory", "Lines/s")
@@ -125,7 +126,9 @@ class Comparison:
 
     @property
     def conditions(self) -> str:
-        return f"{SCENARIOS[self.first.scenario]}, {cores(self.runs)}"
+        infos = [run.project_info for run in self.runs if run.project_info]
+        configured = ", as configured" if any(info.as_configured for info in infos) else ""
+        return f"{SCENARIOS[self.first.scenario]}, {cores(self.runs)}{configured}"
 
     @property
     def title(self) -> str:
@@ -156,20 +159,7 @@ class Comparison:
             if run.label < other
         ]:
             notes.append(f"Tied: {'; '.join(ties)}.")
-        proofs = [run.proof for run in timed if run.proof]
-        if proofs:
-            notes.append(
-                f"Each ranked checker reported every reachable one of {proofs[0].planted:,} "
-                "planted errors."
-            )
-        if missing := sorted({name for proof in proofs for name in proof.unresolved_imports}):
-            more = f" and {len(missing) - 8} more" if len(missing) > 8 else ""
-            notes.append(f"Imports left unresolved: {', '.join(missing[:8])}{more}.")
-        notes += [
-            f"{run.label} counted {run.files} files, so it has no lines per second."
-            for run in timed
-            if run.files and run.project_info and run.files > run.project_info.files
-        ]
+        notes += work_notes(timed)
         if busy := next((run for run in timed if run.machine_was_busy), None):
             notes.append(
                 f"The machine was busy at the start (load {busy.environment.load_average})."

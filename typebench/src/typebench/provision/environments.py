@@ -8,16 +8,21 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from uv import find_uv_bin
 
 from typebench.contracts.errors import TypebenchError
+from typebench.contracts.outcome import excerpt
 from typebench.contracts.progress import Progress
 from typebench.contracts.scratch import scratch_folder
 from typebench.contracts.work import Interpreter
 
+OUR_PYTHON = f"3.{sys.version_info.minor}"
+NEWEST_PYTHON = "3.15"
 _DESCRIBE = "import sys, json; print(json.dumps([sys.executable, sys.version_info[:2], sys.path]))"
 
 
@@ -33,7 +38,7 @@ def run_helper(argv: Sequence[str | Path], purpose: str, cwd: Path | None = None
             argv, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=True
         ).stdout
     except subprocess.CalledProcessError as error:
-        cause = error.stderr.decode(errors="replace").strip()[-1500:] or f"exit {error.returncode}"
+        cause = excerpt(error.stderr.decode(errors="replace")) or f"exit {error.returncode}"
     except OSError as error:
         cause = str(error)
     raise TypebenchError(f"Could not {purpose}:\n{cause}")
@@ -56,6 +61,31 @@ def cached(
     return folder
 
 
+def run_uv(arguments: Sequence[str | Path], purpose: str, cwd: Path) -> bytes:
+    """`cwd` is never the user's project, so uv reads none of its configuration."""
+    plainly = ["--color=never", "--no-progress", "--no-python-downloads"]
+    return run_helper([find_uv_bin(), *plainly, *arguments], purpose, cwd)
+
+
+def target_option(version: str) -> str:
+    """Stands for the version's last release, since a package may ask for 3.14.2 or later."""
+    return f"--python-version={version}.99"
+
+
+@cache
+def find_python(version: str) -> Path:
+    """An installed interpreter of this version, or else ours. Checkers only read its packages."""
+    if version != OUR_PYTHON:
+        with suppress(TypebenchError, IndexError), scratch_folder() as scratch:
+            # pyenv's shims answer only for the version that the folder asks for.
+            (scratch / ".python-version").write_text(version)
+            search = ["python", "list", f"cpython@{version}", "--only-installed"]
+            found = json.loads(run_uv([*search, "--output-format=json"], "find Python", scratch))
+            ask = [scratch / found[0]["path"], "-I", "-c", "import sys; print(sys.executable)"]
+            return Path(os.fsdecode(run_helper(ask, "run Python", scratch).strip())).resolve()
+    return Path(sys.executable)
+
+
 def create(
     prefix: Path,
     requirements: Sequence[str],
@@ -63,35 +93,34 @@ def create(
     *,
     pins: Sequence[str] = (),
     options: Sequence[str] = (),
-    excluded: Sequence[str] = (),
+    python: Path | None = None,
 ) -> None:
-    """`excluded` names are not installed, even if a dependency asks for them."""
-    uv = find_uv_bin()
-    # Run from the cache, so that uv reads no configuration from the user's project.
-    run_helper([uv, "venv", "--python", sys.executable, prefix], "make a venv", prefix.parent)
+    venv = ["venv", "--no-project", "--python", python or sys.executable, prefix]
+    run_uv(venv, "make a venv", prefix.parent)
     if requirements:
         (prefix / "requirements.txt").write_text("\n".join(requirements))
         (prefix / "pins.txt").write_text("\n".join(pins))
-        (prefix / "excluded.txt").write_text("\n".join(excluded))
-        install = [uv, "pip", "install", "--quiet", "--python=bin/python", *options]
-        install.append("--excludes=excluded.txt")
-        run_helper(
+        install = ["pip", "install", "--python=bin/python", *options]
+        run_uv(
             [*install, "--requirement=requirements.txt", "--constraint=pins.txt"],
             f"install {what}. Check the name, the version and the network",
             prefix,
         )
 
 
-def release_version(name: str, version: str) -> str:
-    """`version`, with `latest` spelt out so that a result says what was measured."""
+def release_version(name: str, version: str, python_version: str = OUR_PYTHON) -> str:
+    """`version`, with `latest` spelt out as the newest release for that Python."""
     if version.lower() != "latest":
         return version
     with scratch_folder() as scratch:
         (scratch / "wanted.in").write_text(name)
-        resolve = [find_uv_bin(), "pip", "compile", "wanted.in", "--python", sys.executable]
-        purpose = f"find the newest release of {name}. Check the name and the network"
-        pinned = run_helper([*resolve, "--no-deps", "--no-header", "--refresh"], purpose, scratch)
-    return pinned.decode().partition("==")[2].split()[0]
+        resolve = ["pip", "compile", "wanted.in", "--output-file=found.txt", "--universal"]
+        resolve += [f"--python={sys.executable}", target_option(python_version)]
+        resolve += ["--fork-strategy=fewest", "--no-deps", "--no-header", "--refresh"]
+        run_uv(
+            resolve, f"find the newest release of {name}. Check the name and the network", scratch
+        )
+        return (scratch / "found.txt").read_text().partition("==")[2].split()[0]
 
 
 def site_packages(prefix: Path) -> Path:

@@ -13,12 +13,13 @@ def build_overlay(
     *,
     files: Mapping[str, bytes],
     folders: Sequence[Path] = (),
+    first: Sequence[Path] = (),
 ) -> Path:
     """Make an environment at `prefix`, and return its interpreter.
 
     It holds `files`, and links to the interpreter's packages other than the `hidden` ones. The
     `.pth` files that make editable installs are replaced by one that lists `folders` and whatever
-    remains of the interpreter's search path.
+    remains of the interpreter's search path. Packages in the folders `first` hide its own.
     """
     shutil.rmtree(prefix, ignore_errors=True)
     packages = prefix / "lib" / f"python{interpreter.version}" / "site-packages"
@@ -34,7 +35,7 @@ def build_overlay(
     for name, content in files.items():
         (packages / name).parent.mkdir(parents=True, exist_ok=True)
         (packages / name).write_bytes(content)
-    for folder in interpreter.site_packages:
+    for folder in (*first, *interpreter.site_packages):
         _link_into(packages, folder, interpreter.hidden)
     listed = [*folders, *interpreter.editable_paths]
     (packages / "typebench.pth").write_text("".join(f"{folder}\n" for folder in listed))

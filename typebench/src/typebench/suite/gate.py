@@ -38,6 +38,7 @@ from typebench.engine.collector import (
     conditions_for,
     contenders,
     record_failure,
+    tune_alike,
 )
 from typebench.engine.trials.command import CommandTrial
 from typebench.engine.trials.instructions import available_counter, count_instructions
@@ -193,6 +194,8 @@ def _measure(
     margin = settings.margin
     progress.step("proof of work")
     pairs.run(Contender.probe)
+    if not (counter or pairs.failed):
+        tune_alike(*field)
     pair_s = pairs.run(lambda contender: contender.warm_up(Timer.LAUNCHER))
     progress.step("diagnostics")
     listings = [list_messages(contender) for contender in field if not pairs.failed]

@@ -34,17 +34,22 @@ from typebench.engine.collector import (
 )
 from typebench.engine.machine import describe_machine
 from typebench.engine.trials.base import Conditions
-from typebench.provision.checkers import CheckerSpec, install, parse_spec
+from typebench.provision.checkers import CheckerSpec, install, label_for, parse_spec
 from typebench.provision.environments import cache_dir
 from typebench.stats.ranking import rank
 from typebench.suite.plans import load_plan, projects_in, with_versions
 
+_SOURCES_SHOWN = 8
+
 
 def describe_choice(name: str, info: ProjectInfo) -> str:
+    sources = ", ".join(info.sources[:_SOURCES_SHOWN])
+    if len(info.sources) > _SOURCES_SHOWN:
+        sources += f" and {len(info.sources) - _SOURCES_SHOWN} more"
     return "\n  ".join(
         [
             f"{name} ({info.origin})",
-            f"Sources: {', '.join(info.sources)} (files: {info.files:,}, lines: {info.lines:,})",
+            f"Sources: {sources} (files: {info.files:,}, lines: {info.lines:,})",
             f"Environment: {info.environment} (packages: {len(info.packages)})",
             f"Target: Python {info.python_version} on {info.platform}",
             *info.notes,
@@ -54,7 +59,7 @@ def describe_choice(name: str, info: ProjectInfo) -> str:
 
 def labels_for(specs: Sequence[CheckerSpec]) -> list[str]:
     """`ty 1.5.0`, with the path added where two builds share a version."""
-    plain = [f"{spec.tool} {spec.version}" for spec in specs]
+    plain = [label_for(spec.tool, spec.version, str(spec)) for spec in specs]
     counts = Counter(plain)
     return [
         f"{label} ({spec.file})" if counts[label] > 1 and spec.file else label

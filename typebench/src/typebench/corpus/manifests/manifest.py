@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 # Stands for the name in a requirement such as `-e ../lib`, which gives only a folder.
 UNNAMED = "typebench-unnamed"
@@ -28,6 +29,12 @@ class Manifest:
     # What to pass on to uv: a `[tool.uv]` table, and option lines of a requirements file.
     uv_settings: dict[str, Any] = field(default_factory=dict)
     options: list[str] = field(default_factory=list)
+
+    def add_index(self, name: str, url: str, *, explicit: bool = False) -> None:
+        """PyPI itself is uv's default, and naming it would put it before a mirror or the rest."""
+        if urlsplit(url).hostname not in ("pypi.org", "pypi.python.org"):
+            index = {"name": name, "url": url, "explicit": explicit}
+            self.uv_settings.setdefault("index", []).append(index)
 
     def offer(self, file: str, requirements: list[str]) -> None:
         """The first file that lists any requirements is the one that counts."""

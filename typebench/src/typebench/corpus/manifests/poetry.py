@@ -34,13 +34,9 @@ def read(file: Path, manifest: Manifest) -> None:
         if rules:
             manifest.groups.setdefault(name, []).extend(_requirements(rules, manifest))
     for source in table.get("source", ()):
-        url = source.get("url", "https://pypi.org/simple")
-        index = {
-            "name": source["name"],
-            "url": url,
-            "explicit": source.get("priority") == "explicit",
-        }
-        manifest.uv_settings.setdefault("index", []).append(index)
+        if "url" in source:
+            explicit = source.get("priority") == "explicit"
+            manifest.add_index(source["name"], source["url"], explicit=explicit)
 
 
 def _python_range(rule: str) -> str:
@@ -63,7 +59,7 @@ def _requirements(rules: dict[str, Any], manifest: Manifest) -> list[str]:
             if "path" in rule and not (manifest.folder / rule["path"]).is_file():
                 folder = (manifest.folder / rule.pop("path")).resolve()
                 manifest.local[canonicalize_name(name)] = folder
-            if "source" in rule:
+            if rule.get("source", "pypi").lower() != "pypi":
                 sources = manifest.uv_settings.setdefault("sources", {})
                 sources[name] = {"index": rule.pop("source")}
             rule.setdefault("version", "*")

@@ -49,8 +49,11 @@ def read(file: Path, manifest: Manifest) -> None:
     _read_dynamic(tool.get("setuptools", {}).get("dynamic", {}), manifest)
     _read_uv(tool.get("uv", {}), manifest)
     for source in tool.get("pdm", {}).get("source", ()):
-        index = {"name": source["name"], "url": source["url"], "default": source["name"] == "pypi"}
-        manifest.uv_settings.setdefault("index", []).append(index)
+        manifest.add_index(source["name"], source["url"])
+
+
+def read_uv_toml(file: Path, manifest: Manifest) -> None:
+    _read_uv(read_toml(file), manifest)
 
 
 def _expanded(name: str, groups: dict[str, list[Any]]) -> list[str]:
@@ -77,7 +80,7 @@ def _read_dynamic(dynamic: dict[str, Any], manifest: Manifest) -> None:
 
 def _read_uv(table: dict[str, Any], manifest: Manifest) -> None:
     folder = manifest.folder
-    manifest.uv_settings = {key: table[key] for key in _UV_SETTINGS if key in table}
+    manifest.uv_settings |= {key: table[key] for key in _UV_SETTINGS if key in table}
     for index in table.get("index", ()):
         if "://" not in index["url"]:
             index["url"] = (folder / index["url"]).resolve().as_uri()

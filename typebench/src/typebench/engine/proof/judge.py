@@ -1,5 +1,6 @@
 """Decides, from its report on the planted copy, whether a checker did the whole job."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -10,6 +11,9 @@ from typebench.engine.proof.planting import ABSENT_MODULE, Place, Plant, may_sto
 
 # Optional back ends import their libraries unguarded, but they are few of a project's files.
 BROKEN_SHARE_OF_FILES = 0.05
+# Where all that a project declares is installed, what it still lacks is optional by its own
+# account, unless so much is missing that the declaration must be incomplete.
+BROKEN_SHARE_OF_FILES_IF_DECLARED = 0.5
 
 
 def _some(names: Iterable[str]) -> str:
@@ -53,15 +57,22 @@ def _judge_imports(
         package, is_unguarded = module.partition(".")[0], b"".join(statement)[:1].isalpha()
         if _is_installed(module, project):
             overlooked.add(module)
-        elif is_unguarded and package not in own and _is_absent(package, project):
+        elif (
+            is_unguarded
+            and package not in own | sys.stdlib_module_names
+            and _is_absent(package, project)
+        ):
             absent[diagnostic.path].add(package)
     if overlooked:
         proof.problems.append(f"could not resolve {_some(overlooked)}, which the environment holds")
-    if len(absent) > BROKEN_SHARE_OF_FILES * len(project.files) and not project.allow_unresolved:
+    is_declared = project.info.environment_is_declared
+    share = BROKEN_SHARE_OF_FILES_IF_DECLARED if is_declared else BROKEN_SHARE_OF_FILES
+    if len(absent) > share * len(project.files) and not project.allow_unresolved:
         packages = _some(name for names in absent.values() for name in names)
         proof.broken_environment = (
             f"broken environment: {len(absent)} of {len(project.files)} files import modules "
-            f"that are not installed ({packages}). Install them, give --python, or pass "
+            f"that are not installed ({packages}). Name the --extra or --group that has them, "
+            "give an environment with --python, leave the files out with --exclude, or pass "
             "--allow-unresolved"
         )
 
@@ -85,9 +96,7 @@ def judge(
         if not any(map(plant.is_reported_by, by_line[plant.path, plant.line]))
     ]
     unreachable = {
-        plant
-        for plant in missed
-        if plant.place is Place.END and may_stop_early(project.files[plant.path])
+        plant for plant in missed if plant.place is Place.END and may_stop_early(files[plant.path])
     }
     problems: list[str] = []
     for place in Place:

@@ -5,7 +5,6 @@ import codecs
 import re
 import tokenize
 import warnings
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -106,20 +105,30 @@ def plant_everywhere(files: dict[str, bytes]) -> tuple[dict[str, bytes], list[Pl
     return planted, plants
 
 
-def plant_edit(path: str, source: bytes, revision: int) -> tuple[bytes, Plant]:
+def plant_on_top(
+    path: str, source: bytes, block: Iterable[tuple[str, Place | None]], mark: str
+) -> tuple[bytes, list[Plant]]:
+    """Insert lines as high in the file as they may go. Those that have a Place are plants."""
+    lines = _lines(source)
+    plants = _insert(path, lines, _first_free_line(lines), block, mark)
+    return b"".join(lines), plants
+
+
+def plant_edit(
+    path: str, source: bytes, revision: int, *, annotated: bool = False
+) -> tuple[bytes, Plant]:
     """An edit that changes the module's interface, and is unlike any other revision."""
     mark = f"{MARK}{revision}Edit"
     # The padding changes the size, for checkers that trust size and whole-second times.
     block: list[tuple[str, Place | None]] = [
         (f"class {mark}: ...  # {'-' * (revision % 50)}", None),
-        (f"def typebench_edit_{revision}():", None),
-        (f"    _wrong: {mark} = 0", Place.UNANNOTATED),
+        (f"def typebench_edit_{revision}(){' -> None' if annotated else ''}:", None),
+        (f"    _wrong: {mark} = 0", Place.ANNOTATED if annotated else Place.UNANNOTATED),
     ]
     if path.endswith(".pyi"):
         block[1:] = [(f"typebench_edit_{revision}: {mark} = 0", Place.MODULE)]
-    lines = _lines(source)
-    (plant,) = _insert(path, lines, _first_free_line(lines), block, mark)
-    return b"".join(lines), plant
+    edited, (plant,) = plant_on_top(path, source, block, mark)
+    return edited, plant
 
 
 def may_stop_early(source: bytes) -> bool:
@@ -140,10 +149,10 @@ def may_stop_early(source: bytes) -> bool:
     return False
 
 
-def most_imported(files: dict[str, bytes]) -> str:
-    """The file that most others import by name. A package's `__init__` is the last resort."""
+def importers(files: dict[str, bytes]) -> dict[str, list[str]]:
+    """For each file, those that import it by name."""
     paths = {tuple(path.rpartition(".")[0].split("/")): path for path in files}
-    importers: Counter[str] = Counter(dict.fromkeys(sorted(files), 0))
+    found: dict[str, list[str]] = {path: [] for path in sorted(files)}
     for parts, path in paths.items():
         imported: set[tuple[str, ...]] = set()
         for origin, members, plain in _IMPORT.findall(files[path]):
@@ -152,5 +161,12 @@ def most_imported(files: dict[str, bytes]) -> str:
             base = (*(parts[:-dots] if dots else ()), *filter(None, module.split(".")))
             names = re.findall(rb"[\w.]+", members + plain)
             imported |= {base} | {(*base, *name.decode().split(".")) for name in names}
-        importers.update(paths[module] for module in imported if module in paths)
-    return max(importers, key=lambda path: ("__init__." not in path, importers[path]))
+        for target in imported & paths.keys():
+            found[paths[target]].append(path)
+    return found
+
+
+def most_imported(files: dict[str, bytes]) -> str:
+    """The file that most others import. A package's `__init__` is the last resort."""
+    found = importers(files)
+    return max(found, key=lambda path: ("__init__." not in path, len(found[path])))

@@ -20,8 +20,6 @@ from typebench.provision.checkers import install_for
 from typebench.provision.environments import site_packages
 from typebench.provision.overlay import build_overlay
 
-MAX_DETAIL_CHARACTERS = 2000
-
 
 @dataclass(frozen=True)
 class Conditions:
@@ -60,12 +58,6 @@ class Observation:
         return replace(self, result_class=ResultClass.FAILED_ENV, detail=reason)
 
 
-def excerpt(text: str) -> str:
-    """Causes are printed first by some programs and last by others."""
-    text, half = text.strip(), MAX_DETAIL_CHARACTERS // 2
-    return text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
-
-
 class Trial(ABC):
     def __init__(
         self, adapter: Adapter, project: Project, conditions: Conditions, scratch: Path
@@ -80,8 +72,13 @@ class Trial(ABC):
         self.files = project.files
         self._layout = layout if configuration else None
         targets = tuple(sorted({path.split("/")[0] for path in project.files}))
+        if layout and layout.unchecked:
+            targets = tuple(sorted(project.files))
         if layout and configuration:
-            self.files = {path: layout.files[path] for path in project.origins.values()}
+            self.files = {
+                path: layout.files.get(path, project.files[name])
+                for name, path in project.origins.items()
+            }
             targets = () if configuration.targets else layout.targets
         python = project.interpreter.executable
         if project.needs_overlay or configuration:
@@ -136,6 +133,7 @@ class Trial(ABC):
         else:
             settings = self.adapter.config_files(self.config)
             files = files | {name: text.encode() for name, text in settings.items()}
+            files |= self.project.own_layout.unchecked if self.project.own_layout else {}
         for name, content in files.items():
             path = self.config.root / name
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from typebench.adapters.base import Diagnostic
+from typebench.contracts.outcome import excerpt
 from typebench.contracts.taxonomy import ResultClass, Scenario, Timer
 from typebench.engine.hyperfine import run_under_hyperfine
 from typebench.engine.memory.peak import run_for_memory
 from typebench.engine.proof.judge import judge
 from typebench.engine.proof.planting import Plant, plant_everywhere
-from typebench.engine.trials.base import Observation, Trial, excerpt
+from typebench.engine.trials.base import Observation, Trial
 from typebench.engine.wrapper import Invocation, RawRun
 
 _MOST_FILES_TO_EXCLUDE = 5
@@ -150,10 +151,14 @@ class CommandTrial(Trial):
             return f"Still running after {self.conditions.timeout:g} s. Raise --timeout."
         ending = f"Killed by signal {raw.signal}" if raw.signal else f"Exit code {raw.exit_code}"
         output = excerpt(self.cited(f"{raw.stderr}\n{raw.stdout}"))
-        paths = sorted({self.cited(diagnostic.path) for diagnostic in self.diagnostics(raw)})
-        advice = ""
-        # A checker that stops at a file reports on that file alone.
-        if 0 < len(paths) <= _MOST_FILES_TO_EXCLUDE:
-            options = shlex.join(word for path in paths for word in ("--exclude", path))
-            advice = f"To measure it without what it stopped at, pass {options}"
+        advice = self._advice(raw) if result_class is ResultClass.FAILED_ENV and raw.stdout else ""
         return f"{ending}. {output}\n{advice}".strip()
+
+    def _advice(self, raw: RawRun) -> str:
+        """A checker that stops at a file, as mypy does at a syntax error, reports on that alone."""
+        reported = {diagnostic.path for diagnostic in self.diagnostics(raw)}
+        paths = sorted(self.cited(path) for path in reported & self.files.keys())
+        if not 0 < len(paths) <= _MOST_FILES_TO_EXCLUDE:
+            return ""
+        options = shlex.join(word for path in paths for word in ("--exclude", path))
+        return f"To leave out what it stopped at, pass {options}"
