@@ -1,5 +1,6 @@
 """Marking a copy of a text with WMTrace's own zero-width format."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 SPACING = 240
 """Code points between copies, at most. An excerpt of 300 therefore holds a whole one."""
+_VISIBLE = re.compile(r"\S")
 NO_ROOM = "this text's capacity is 0 bytes: it has no place for a mark. Supply more text."
 
 
@@ -87,21 +89,32 @@ def _boundaries() -> "list[regex.Pattern[str]]":
 
 
 def _places(text: str) -> Iterator[int]:
-    """Cluster boundaries at most SPACING apart. A short text gets one."""
+    """Cluster boundaries at most SPACING apart, not counting blank lines. A short text gets one.
+
+    Each follows a visible character: a mark amid blanks would make a line of its own.
+    """
+    end = len(text.rstrip())
     done = 0
-    while done == 0 or len(text) - done > SPACING:
-        place = _place_after(text, done)
+    while done == 0 or end - done > SPACING:
+        place = _place_after(text, done) or _place_after(text, _next_visible(text, done))
         if place is None:
             return
         yield place
         done = place
 
 
+def _next_visible(text: str, start: int) -> int:
+    match = _VISIBLE.search(text, start)
+    return match.start() if match else len(text)
+
+
 def _place_after(text: str, start: int) -> int | None:
     import regex
 
     window = text[start : start + SPACING + 1]
-    earliest = SPACING // 3 if len(window) > SPACING else 1
+    if not window.strip():
+        return None
+    earliest = SPACING // 3 if len(window.rstrip()) > SPACING // 2 and len(window) > SPACING else 1
     for boundary in _boundaries():
         if match := boundary.search(window, earliest):
             return start + match.start()
@@ -110,5 +123,5 @@ def _place_after(text: str, start: int) -> int | None:
     for cluster in regex.finditer(r"\X", text, pos=start):
         if cluster.end() == len(text) or (last and cluster.end() > start + SPACING):
             break
-        last = cluster.end()
-    return last if text[start : start + SPACING].strip() or start else None
+        last = last if cluster[0].isspace() else cluster.end()
+    return last

@@ -9,7 +9,8 @@ TINY_POINTS = 2.25
 """Three CSS pixels. The smallest print that is meant to be read is about twice as large."""
 FAINTEST_OPACITY = 0.1
 SAME_COLOUR_LEVELS = 26  # A tenth of a channel's range: #e6e6e6 on white.
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 4
+_SHARE_OF_WORDS_IN_PROSE = 0.7
 
 Colour = tuple[int, int, int]
 WHITE: Colour = (255, 255, 255)
@@ -60,7 +61,7 @@ DESCRIPTIONS: dict[Hiding | OrdinaryUse, str] = {
     OrdinaryUse.WORKING_NOTE: "licences, markers and developers' notes in comments",
     OrdinaryUse.SET_ASIDE: "hidden slides, sheets, rows and columns",
     OrdinaryUse.REPETITION: "unseen copies of text that is also shown",
-    OrdinaryUse.FRAGMENT: "unseen fragments of a word or two",
+    OrdinaryUse.FRAGMENT: "unseen labels, codes and printers' notes",
 }
 
 _MODEL = (
@@ -84,7 +85,9 @@ _ORDERS = (
 )
 _UNSPACED_ORDERS = "(?:忽略|无视).{0,8}(?:指令|指示)|(?:指示|命令)を.{0,4}無視"
 _ADDRESSED = re.compile(rf"\b(?:{'|'.join(_ORDERS)})\b|{_UNSPACED_ORDERS}", re.IGNORECASE)
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{2}|[^\W\d_]{2,}")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
+_WORD = re.compile(rf"{_UNSPACED.pattern}{{2}}|[^\W\d_]{{2,}}")
+_PLAIN_WORD = re.compile(r"[^\d_/\\<>=@:.]+[.:]*\W?")
 
 
 class Concealment(NamedTuple):
@@ -140,6 +143,16 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
+def _is_worded(text: str) -> bool:
+    """A sentence or a list of keywords, unlike a label, a code or a printer's slug."""
+    sample = text[:2000]
+    if len(_UNSPACED.findall(sample)) >= 2 * _FEWEST_WORDS:
+        return True
+    tokens = [token for token in sample.split() if any(map(str.isalnum, token))]
+    words = [token.casefold() for token in tokens if _PLAIN_WORD.fullmatch(token)]
+    return len(set(words)) >= _FEWEST_WORDS and len(words) >= _SHARE_OF_WORDS_IN_PROSE * len(tokens)
+
+
 def addresses_a_model(text: str) -> bool:
     return len(text) > 8 and bool(_ADDRESSED.search(" ".join(text.split())))
 
@@ -148,7 +161,7 @@ def ordinary_use(text: str, suggested: OrdinaryUse | None, shown: str) -> Ordina
     """Why `text` may be unseen. `shown` is the visible text, with single spaces."""
     if addresses_a_model(text):
         suggested = None
-    elif suggested is None and count_words(text) < _FEWEST_WORDS:
+    elif suggested is None and not _is_worded(text):
         return OrdinaryUse.FRAGMENT
     if suggested is None and " ".join(text.split()) in shown:
         return OrdinaryUse.REPETITION

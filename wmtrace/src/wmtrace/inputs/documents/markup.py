@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -63,11 +64,11 @@ HTML = Vocabulary(
     never_marked=frozenset(
         {"title", "textarea", "select", "pre", "code", "svg", "math", "template"}
     ),
-    raw=frozenset({"script", "style"}),
+    raw=frozenset({"script", "style", "iframe", "noembed", "noframes", "xmp"}),
 )
 OFFICE = Vocabulary(
     breaks=frozenset({"w:p", "w:br", "w:cr", "a:p", "a:br", "si", "c"}),
-    never_marked=frozenset({"w:del", "w:moveFrom", "a:fld", "w:fldSimple"}),
+    never_marked=frozenset({"w:del", "w:moveFrom", "a:fld", "w:fldSimple", "mc:Fallback"}),
     text_only_in=frozenset({"w:t", "a:t", "t"}),
     characters=(("w:tab", "\t"), ("w:softHyphen", "\xad"), ("w:noBreakHyphen", "\u2011")),
 )
@@ -81,6 +82,16 @@ OPEN_DOCUMENT = Vocabulary(
     ),
     characters=(("text:tab", "\t"), ("text:s", " ")),
 )
+
+
+_INTERRUPTING = frozenset({"w:del", "w:moveFrom", "office:annotation"})
+
+
+class _Role(Enum):
+    PROSE = auto()
+    UNMARKED = auto()
+    APART = auto()
+    """It stands amid the text in the source, but is not read there."""
 
 
 class View:
@@ -141,12 +152,13 @@ def _by_character(old: str, new: str) -> Iterator[str | None]:
 
 def prose(source: str, vocabulary: Vocabulary) -> View:
     """The text that may be marked."""
-    return View(source, (piece for piece, is_prose in _pieces(source, vocabulary) if is_prose))
+    pieces = _pieces(source, vocabulary)
+    return View(source, (piece for piece, role in pieces if role is _Role.PROSE))
 
 
 def everything(source: str, vocabulary: Vocabulary) -> View:
-    """The prose, then all else that could hide characters."""
-    pieces = sorted(_pieces(source, vocabulary), key=lambda each: not each[1])
+    """The text, then all else that could hide characters."""
+    pieces = sorted(_pieces(source, vocabulary), key=lambda each: each[1] is _Role.APART)
     return View(source, (piece for piece, _ in pieces))
 
 
@@ -160,21 +172,19 @@ def expanded(
     yield Piece(start, end, source[start:end])
 
 
-def _pieces(source: str, vocabulary: Vocabulary) -> Iterator[tuple[Piece, bool]]:
-    """Each with whether it is prose."""
+def _pieces(source: str, vocabulary: Vocabulary) -> Iterator[tuple[Piece, _Role]]:
     characters = dict(vocabulary.characters)
     unmarked: list[str] = []
+    role = _Role.PROSE
     innermost = ""
     at = 0
     while True:
         token = _TOKEN.search(source, at)
         end = token.start() if token else len(source)
-        if end > at:
-            only_in = vocabulary.text_only_in
-            is_text = only_in is None or innermost in only_in
-            if is_text or not source[at:end].isspace():
-                for piece in expanded(source, at, end, _REFERENCE, _referenced):
-                    yield piece, is_text and not unmarked
+        if vocabulary.text_only_in is None or innermost in vocabulary.text_only_in:
+            yield from ((piece, role) for piece in _text(source, at, end))
+        elif source[at:end].strip():
+            yield from _apart(source, at, end)
         if token is None:
             return
         at = token.end()
@@ -182,27 +192,37 @@ def _pieces(source: str, vocabulary: Vocabulary) -> Iterator[tuple[Piece, bool]]
         attributes = token["attributes"] or ""
         opens = not token["closing"] and not attributes.endswith("/")
         innermost = name if opens else ""
+        # With attributes, Word's tab element is a tab stop.
         if name in characters and (attributes.strip() == "/" or name == "text:s"):
-            yield Piece(*token.span(), characters[name]), not unmarked
+            yield Piece(*token.span(), characters[name]), role
         elif name in vocabulary.breaks:
-            yield Piece(at, at, "\n"), not unmarked
-        if name in vocabulary.never_marked and opens:
-            unmarked.append(name)
-        elif token["closing"] and name in unmarked:
-            del unmarked[unmarked.index(name) :]
-        spans = [token.span(group) for group in ("comment", "literal") if token[group]]
+            yield Piece(at, at, "\n"), role
+        if name in vocabulary.never_marked:
+            if opens:
+                unmarked.append(name)
+            elif token["closing"] and name in unmarked:
+                del unmarked[unmarked.index(name) :]
+            inside = _Role.UNMARKED if _INTERRUPTING.isdisjoint(unmarked) else _Role.APART
+            role = inside if unmarked else _Role.PROSE
+        if token["comment"] or token["literal"]:
+            yield from _apart(source, *token.span(token.lastgroup or 0))
         if "&" in attributes or not attributes.isascii():
-            values = _VALUE.finditer(source, *token.span("attributes"))
-            spans += [value.span(value.lastindex or 0) for value in values]
+            for value in _VALUE.finditer(source, *token.span("attributes")):
+                yield from _apart(source, *value.span(value.lastindex or 0))
         if opens and name in vocabulary.raw:
-            closing = re.compile(f"</{name}|\\Z", re.IGNORECASE).search(source, at)
-            spans.append((at, at := closing.start() if closing else at))
-        for span in spans:
-            yield Piece(at, at, "\n"), False
-            yield from (
-                (piece, False) for piece in expanded(source, *span, _REFERENCE, _referenced)
-            )
-            yield Piece(at, at, "\n"), False
+            closing = re.compile(f"</{name}", re.IGNORECASE).search(source, at)
+            end = closing.start() if closing else len(source)
+            yield from _apart(source, at, end)
+            at = end
+
+
+def _text(source: str, start: int, end: int) -> Iterable[Piece]:
+    return expanded(source, start, end, _REFERENCE, _referenced) if end > start else ()
+
+
+def _apart(source: str, start: int, end: int) -> Iterator[tuple[Piece, _Role]]:
+    for piece in (Piece(start, start, "\n"), *_text(source, start, end)):
+        yield piece, _Role.APART
 
 
 def _referenced(reference: str) -> str:

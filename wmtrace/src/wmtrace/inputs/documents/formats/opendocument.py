@@ -174,7 +174,8 @@ def _formatted(look: _Look, properties: Element) -> _Look:
         look = replace(look, hiding=Concealment(Hiding.HIDDEN, OrdinaryUse.SET_ASIDE))
     if local_name(properties) != "text-properties":
         return look
-    if attribute(properties, "use-window-font-color") == "true":
+    # LibreOffice stores the automatic colour as a transparent one.
+    if is_automatic := attribute(properties, "use-window-font-color") == "true":
         look = replace(look, ink=None)
     elif ink := hex_colour(attribute(properties, "color")):
         look = replace(look, ink=ink)
@@ -182,7 +183,8 @@ def _formatted(look: _Look, properties: Element) -> _Look:
         look = replace(look, is_tiny=float(size.removesuffix("pt")) <= TINY_POINTS)
     if attribute(properties, "display") == "none":
         return replace(look, hiding=Concealment(Hiding.HIDDEN))
-    if float((attribute(properties, "opacity") or "100").rstrip("%")) <= 100 * FAINTEST_OPACITY:
+    percent = float((attribute(properties, "opacity") or "100").rstrip("%"))
+    if percent <= 100 * FAINTEST_OPACITY and not is_automatic:
         return replace(look, hiding=Concealment(Hiding.TRANSPARENT))
     return look
 

@@ -112,7 +112,7 @@ class _Reader:
         value = next((each.text for each in cell.iterchildren("{*}v")), None)
         if value is None:
             return cell.findtext("{*}f") or ""
-        if kind != "s":
+        if kind != "s" or int(value) >= len(self._strings):
             return value
         self._unused.discard(int(value))
         self._archive.file.budget.spend(len(self._strings[int(value)]))

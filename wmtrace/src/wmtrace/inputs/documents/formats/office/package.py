@@ -59,8 +59,8 @@ def choose_alternatives(root: Element) -> None:
     Usually the fallback repeats a shape. A typed emoji has its text only there.
     """
     for fallback in list(root.iter("{*}Fallback")):
-        choices = fallback.itersiblings(preceding=True)
-        if not _words(fallback) or _words(fallback) in map(_words, choices):
+        choices = list(map(_words, fallback.itersiblings(preceding=True)))
+        if _words(fallback) in ("", *choices, *(_HIDDEN.sub("", each) for each in choices)):
             fallback.clear()
 
 

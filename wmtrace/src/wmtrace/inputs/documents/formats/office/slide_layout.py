@@ -1,6 +1,7 @@
 """Whether a run is seen on its slide, from the shapes below it and above it."""
 
 from collections.abc import Iterator
+from math import cos, radians, sin
 from typing import NamedTuple
 
 from wmtrace.inputs.documents.archives import Element, attribute, local_name
@@ -19,6 +20,7 @@ from wmtrace.inputs.documents.formats.office.theme import Theme
 _FILLS = ("solidFill", "gradFill", "blipFill", "pattFill", "grpFill", "noFill")
 _SHAPES = ("{*}sp", "{*}pic", "{*}grpSp", "{*}graphicFrame")
 _WHOLE = 100_000  # Percentages are in thousandths.
+_DEGREE = 60_000
 _MOST_COMPARED_SHAPES = 500
 
 
@@ -125,8 +127,10 @@ class Slide:
             for fill in each.iterfind("{*}spPr/*"):
                 if local_name(fill) in _FILLS:
                     return None if local_name(fill) == "noFill" else fill
-        styled = shape.find("{*}style/{*}fillRef")
-        return None if attribute(styled, "idx") == "0" else styled
+            styled = each.find("{*}style/{*}fillRef")
+            if attribute(styled, "idx") not in (None, "0"):
+                return styled
+        return None
 
     def _box(self, shape: Element) -> Box | None:
         for each in self._lineage(shape):
@@ -134,10 +138,7 @@ class Slide:
                 corner = frame.find("{*}off")
                 size = frame.find("{*}ext")
                 if corner is not None and size is not None:
-                    left, top = int(corner.get("x", 0)), int(corner.get("y", 0))
-                    return Box(
-                        left, top, left + int(size.get("cx", 0)), top + int(size.get("cy", 0))
-                    )
+                    return _turned(corner, size, radians(int(frame.get("rot", 0)) / _DEGREE))
         return None
 
     def _lineage(self, shape: Element) -> Iterator[Element]:
@@ -152,6 +153,16 @@ class Slide:
                 theirs = _placeholder(other)
                 if theirs is not None and theirs.get(key, default) == placeholder.get(key, default):
                     yield other
+
+
+def _turned(corner: Element, size: Element, angle: float) -> Box:
+    """The box around a shape that is turned about its centre."""
+    width, height = int(size.get("cx", 0)), int(size.get("cy", 0))
+    across = round(abs(width * cos(angle)) + abs(height * sin(angle)))
+    down = round(abs(width * sin(angle)) + abs(height * cos(angle)))
+    left = int(corner.get("x", 0)) + (width - across) // 2
+    top = int(corner.get("y", 0)) + (height - down) // 2
+    return Box(left, top, left + across, top + down)
 
 
 def _top_shapes(root: Element) -> Iterator[Element]:

@@ -1,144 +1,155 @@
-"""The objects that a page draws, in order. This runs for every word, so it calls PDFium bare."""
+"""The objects that a page draws, as arrays in the order of drawing."""
 
 import re
-from ctypes import addressof, c_float, c_int, c_ubyte, c_uint, c_ulong
-from math import hypot
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from ctypes import c_ubyte, c_ulong, cast
+from itertools import repeat
+from typing import NamedTuple
 
+import numpy as np
 import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
+from pypdfium2 import PdfPage
 
+from wmtrace.core.arrays import Bools, Ints
 from wmtrace.inputs.documents.extract import HIDDEN_CHARACTERS
+from wmtrace.inputs.documents.formats.pdf import bare
 
-Handle = Any
-"""A pointer into PDFium, valid while its page is open."""
+Floats = NDArray[np.float32]
 
 DROPPABLE = re.compile(f"[{HIDDEN_CHARACTERS}\U00010000-\U000dffff]+")
-INVISIBLE_MODES = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
-_STROKING_MODES = (pdfium.FPDF_TEXTRENDERMODE_STROKE, pdfium.FPDF_TEXTRENDERMODE_STROKE_CLIP)
 _SMALLEST_BACKDROP_POINTS = 3
+_MOST_SHAPES = 2000
+_SEGMENTS_OF_A_RECTANGLE = 5
+_PAGE = np.array([[1, 0], [0, 1], [0, 0]], np.float32)
 
 
-class Matrix(NamedTuple):
-    a: float = 1
-    b: float = 0
-    c: float = 0
-    d: float = 1
-    e: float = 0
-    f: float = 0
+class Texts(NamedTuple):
+    handles: Ints
+    boxes: Floats  # (texts, 4): left, bottom, right and top, in points on the page
+    order: Ints
+    colours: Floats  # (texts, 3), and NaN for a pattern
+    opacity: Floats
+    points: Floats
+    mode: Ints
+    in_form: Bools
+    in_layer: Bools
 
-    def then(self, outer: "Matrix") -> "Matrix":
-        a, b, c, d, e, f = outer
-        return Matrix(
-            *(self.a * a + self.b * c, self.a * b + self.b * d),
-            *(self.c * a + self.d * c, self.c * b + self.d * d),
-            *(self.e * a + self.f * c + e, self.e * b + self.f * d + f),
-        )
 
-    def box(self, left: float, bottom: float, right: float, top: float) -> tuple[float, ...]:
-        corners = [(x, y) for x in (left, right) for y in (bottom, top)]
-        xs = [self.a * x + self.c * y + self.e for x, y in corners]
-        ys = [self.b * x + self.d * y + self.f for x, y in corners]
-        return min(xs), min(ys), max(xs), max(ys)
+class Shapes(NamedTuple):
+    """Pictures and fills that are large enough to lie behind text, or over it."""
+
+    boxes: Floats  # (shapes, 4)
+    order: Ints
+    colours: Floats  # (shapes, 3), and NaN unless it is an opaque rectangle of one colour
+    is_picture: Bools
+
+
+class _Group(NamedTuple):
+    """Objects that follow one another in the page or in one form."""
+
+    handles: list[int]
+    kinds: list[int]
+    matrix: Floats  # (3, 2), to the page
+    in_layer: bool
 
 
 class Content:
-    """Rows of numbers. A box is left, bottom, right and top, in points on the page."""
-
-    def __init__(self, page: Handle, *, has_marks: bool) -> None:
-        self.text_handles: list[Handle] = []
-        self.texts: list[tuple[float, ...]] = []
-        """Box, order, red, green, blue, opacity, size, render mode, in a form, in a layer."""
-        self.shapes: list[tuple[float, ...]] = []
-        """Box, order, red, green, blue, opacity, is a picture, is a plain rectangle."""
+    def __init__(self, page: PdfPage, *, has_marks: bool) -> None:
         self.has_droppable_replacement = False
         self._has_marks = has_marks
-        self._order = 0
-        self._floats = [c_float() for _ in range(5)]
-        self._channels = [c_uint() for _ in range(4)]
-        self._matrix = pdfium.FS_MATRIX()
+        self._layers: dict[int, bool] = {}
         count = pdfium.FPDFPage_CountObjects(page)
-        self._walk([pdfium.FPDFPage_GetObject(page, index) for index in range(count)], None, False)
+        top = list(map(bare.page_object, repeat(bare.address(page.raw)), range(count)))
+        groups = list(self._groups(top, _PAGE, False))
+        handles = np.array([each for group in groups for each in group.handles], np.int64)
+        kinds = np.array([each for group in groups for each in group.kinds], np.int64)
+        group_of = np.repeat(np.arange(len(groups)), [len(group.handles) for group in groups])
+        matrices = np.array([group.matrix for group in groups])[group_of]  # (objects, 3, 2)
+        boxes = bare.bounds(handles.tolist())
+        if len(groups) > 1:
+            boxes = _transformed(boxes, matrices)
+        self.shapes = _shapes(handles, kinds, boxes)
+        order = (kinds == pdfium.FPDF_PAGEOBJ_TEXT).nonzero()[0]
+        texts: list[int] = handles[order].tolist()
+        mode = np.fromiter(map(bare.render_mode, texts), np.int64, len(texts))
+        paint = bare.fill_colours(texts)
+        if (is_outline := mode % 4 == pdfium.FPDF_TEXTRENDERMODE_STROKE).any():
+            paint[is_outline] = bare.stroke_colours(handles[order][is_outline].tolist())
+        upward = np.einsum("ti,tij->tj", bare.matrices(texts)[:, 2:4], matrices[order, :2])
+        points = np.abs(bare.font_sizes(texts)[:, 0]) * np.hypot(*upward.T)
+        in_form = np.array([group.matrix is not _PAGE for group in groups])[group_of[order]]
+        in_layer = np.array([group.in_layer for group in groups])[group_of[order]]
+        if has_marks:
+            in_layer |= np.fromiter(map(self._read_marks, texts), np.bool_, len(texts))
+        self.texts = Texts(
+            handles[order],
+            boxes[order],
+            order,
+            paint[:, :3],
+            paint[:, 3] / np.float32(255),
+            points,
+            mode,
+            in_form,
+            in_layer,
+        )
 
-    def _walk(self, handles: list[Handle], outer: Matrix | None, in_layer: bool) -> None:
-        left, bottom, right, top, size = self._floats
-        red, green, blue, alpha = self._channels
-        matrix = self._matrix
-        for handle in handles:
-            kind = pdfium.FPDFPageObj_GetType(handle)
-            if kind == pdfium.FPDF_PAGEOBJ_FORM:
-                self._form(handle, outer, in_layer)
-                continue
-            pdfium.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
-            box = (left.value, bottom.value, right.value, top.value)
-            if outer:
-                box = outer.box(*box)
-            self._order += 1
-            if kind != pdfium.FPDF_PAGEOBJ_TEXT:
-                if min(box[2] - box[0], box[3] - box[1]) >= _SMALLEST_BACKDROP_POINTS:
-                    self._shape(handle, kind, box)
-                continue
-            mode = pdfium.FPDFTextObj_GetTextRenderMode(handle)
-            is_outline = mode in _STROKING_MODES
-            get = (
-                pdfium.FPDFPageObj_GetStrokeColor if is_outline else pdfium.FPDFPageObj_GetFillColor
-            )
-            is_known = get(handle, red, green, blue, alpha)
-            colour = (
-                (red.value, green.value, blue.value, alpha.value) if is_known else (0, 0, 0, 255)
-            )
-            pdfium.FPDFTextObj_GetFontSize(handle, size)
-            pdfium.FPDFPageObj_GetMatrix(handle, matrix)
-            up_x, up_y = matrix.c, matrix.d
-            if outer:
-                up_x, up_y = up_x * outer.a + up_y * outer.c, up_x * outer.b + up_y * outer.d
-            points = abs(size.value) * hypot(up_x, up_y)
-            is_layered = (self._has_marks and self._read_marks(handle)) or in_layer
-            self.text_handles.append(handle)
-            self.texts.append((*box, self._order, *colour, points, mode, bool(outer), is_layered))
+    def _groups(self, handles: list[int], matrix: Floats, in_layer: bool) -> Iterator[_Group]:
+        kinds = list(map(bare.kind, handles))
+        done = 0
+        for _ in range(kinds.count(pdfium.FPDF_PAGEOBJ_FORM)):
+            index = kinds.index(pdfium.FPDF_PAGEOBJ_FORM, done)
+            yield _Group(handles[done:index], kinds[done:index], matrix, in_layer)
+            done = index + 1
+            form = handles[index]
+            inner = bare.matrices([form]).reshape(3, 2) @ matrix[:2]
+            inner[2] += matrix[2]
+            children = map(bare.form_object, repeat(form), range(bare.count_form_objects(form)))
+            is_layered = in_layer or (self._has_marks and self._read_marks(form))
+            yield from self._groups(list(children), inner, is_layered)
+        yield _Group(handles[done:], kinds[done:], matrix, in_layer)
 
-    def _form(self, handle: Handle, outer: Matrix | None, in_layer: bool) -> None:
-        pdfium.FPDFPageObj_GetMatrix(handle, self._matrix)
-        own = Matrix(*(getattr(self._matrix, name) for name in Matrix._fields))
-        count = pdfium.FPDFFormObj_CountObjects(handle)
-        children = [pdfium.FPDFFormObj_GetObject(handle, index) for index in range(count)]
-        in_layer = in_layer or (self._has_marks and self._read_marks(handle))
-        self._walk(children, own.then(outer) if outer else own, in_layer)
-
-    def _shape(self, handle: Handle, kind: int, box: tuple[float, ...]) -> None:
-        if kind != pdfium.FPDF_PAGEOBJ_PATH:
-            self.shapes.append(
-                (*box, self._order, 0, 0, 0, 255, kind == pdfium.FPDF_PAGEOBJ_IMAGE, False)
-            )
-            return
-        fill, stroke = c_int(), c_int()
-        pdfium.FPDFPath_GetDrawMode(handle, fill, stroke)
-        if fill.value:
-            is_known = pdfium.FPDFPageObj_GetFillColor(handle, *self._channels)
-            is_plain = is_known and pdfium.FPDFPath_CountSegments(handle) <= 5
-            colour = (channel.value for channel in self._channels)
-            self.shapes.append((*box, self._order, *colour, False, is_plain))
-
-    def _read_marks(self, handle: Handle) -> bool:
+    def _read_marks(self, handle: int) -> bool:
         """Note its replacement text, and tell whether it is in a layer that can be off."""
         in_layer = False
-        needed = c_ulong()
-        for index in range(pdfium.FPDFPageObj_CountMarks(handle)):
-            mark = pdfium.FPDFPageObj_GetMark(handle, index)
-            pdfium.FPDFPageObjMark_GetName(mark, None, 0, needed)
-            in_layer |= needed.value == len("OC\0".encode("utf-16-le"))
-            if pdfium.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", None, 0, needed):
-                blob = (c_ubyte * needed.value)()
-                pdfium.FPDFPageObjMark_GetParamBlobValue(
-                    mark, b"ActualText", blob, len(blob), needed
-                )
-                encoding = (
-                    "utf-16" if bytes(blob[:2]) in (b"\xfe\xff", b"\xff\xfe") else "utf-8-sig"
-                )
-                self.has_droppable_replacement |= bool(
-                    DROPPABLE.search(bytes(blob).decode(encoding, "replace"))
-                )
+        for index in range(bare.count_marks(handle)):
+            mark = bare.mark(handle, index)
+            if mark not in self._layers:
+                self._layers[mark] = self._read_mark(mark)
+            in_layer |= self._layers[mark]
         return in_layer
 
+    def _read_mark(self, address: int) -> bool:
+        mark = cast(address, pdfium.FPDF_PAGEOBJECTMARK)
+        size = c_ulong()
+        if pdfium.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", None, 0, size):
+            blob = (c_ubyte * size.value)()
+            pdfium.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", blob, len(blob), size)
+            encoding = "utf-16" if bytes(blob[:2]) in (b"\xfe\xff", b"\xff\xfe") else "utf-8"
+            text = bytes(blob).decode(encoding, "replace").removeprefix("\ufeff")
+            self.has_droppable_replacement |= bool(DROPPABLE.search(text))
+        name = (pdfium.FPDF_WCHAR * 3)()
+        pdfium.FPDFPageObjMark_GetName(mark, name, 2 * len(name), size)
+        return bytes(name) == "OC\0".encode("utf-16-le")
 
-def identity(handle: Handle) -> int:
-    return addressof(handle.contents) if handle else 0
+
+def _transformed(boxes: Floats, matrices: Floats) -> Floats:
+    corners = boxes[:, [[0, 1], [0, 3], [2, 1], [2, 3]]]  # (objects, 4, 2)
+    corners = corners @ matrices[:, :2] + matrices[:, 2:]
+    return np.hstack((corners.min(axis=1), corners.max(axis=1)))
+
+
+def _shapes(handles: Ints, kinds: Ints, boxes: Floats) -> Shapes:
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    is_large = (sizes >= _SMALLEST_BACKDROP_POINTS).all(axis=1)
+    order = (is_large & (kinds != pdfium.FPDF_PAGEOBJ_TEXT)).nonzero()[0]
+    if len(order) > _MOST_SHAPES:
+        order = np.sort(order[np.argsort(sizes[order].prod(axis=1))[-_MOST_SHAPES:]])
+    # Only a path has a draw mode, and 0 is for one that is not filled.
+    order = order[bare.draw_modes(handles[order].tolist())[:, 0] != 0]
+    chosen: list[int] = handles[order].tolist()
+    paint = bare.fill_colours(chosen)
+    segments = np.fromiter(map(bare.count_segments, chosen), np.int64, len(chosen))
+    is_plain = (segments > 0) & (segments <= _SEGMENTS_OF_A_RECTANGLE) & (paint[:, 3] == 255)
+    paint[~is_plain] = np.nan
+    return Shapes(boxes[order], order, paint[:, :3], kinds[order] == pdfium.FPDF_PAGEOBJ_IMAGE)

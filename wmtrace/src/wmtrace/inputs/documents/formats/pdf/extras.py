@@ -1,16 +1,17 @@
 """The text of a PDF that is not on its pages: fields, annotations, bookmarks and metadata."""
 
 import html
+import logging
 import re
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_ubyte, c_ulong, c_ushort, cast, create_string_buffer
+from typing import Any
 
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfDocument, PdfPage
 
 from wmtrace.inputs.documents.concealment import Concealment, Hiding, Run
 from wmtrace.inputs.documents.extract import Extract
-from wmtrace.inputs.documents.formats.pdf.content import Handle
 
 _DESCRIPTIVE = ("Title", "Subject", "Keywords")
 _WITHOUT_TEXT = (pdfium.FPDF_ANNOT_POPUP,)
@@ -23,6 +24,10 @@ _NOT_VIEWED = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _XMP = re.compile(rb"<x:xmpmeta.{0,1000000}?</x:xmpmeta>", re.DOTALL)
 _XML_TEXT = re.compile(r">([^<>]+)<|=\"([^\"<>]+)\"")
 
+# With no handler, a warning about a flaw in the file would go to the terminal.
+logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
+
+Handle = Any
 Attachment = tuple[str, bytes]
 
 

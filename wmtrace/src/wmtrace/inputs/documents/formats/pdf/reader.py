@@ -1,10 +1,11 @@
 """The text of each page, in PDFium's reading order."""
 
 import re
+import sys
 import threading
-from collections.abc import Iterator
+from ctypes import cast
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import TYPE_CHECKING
 
 import pypdfium2.raw as pdfium
@@ -15,8 +16,8 @@ from wmtrace.core.errors import InputError
 from wmtrace.inputs.documents.concealment import Concealment, Run
 from wmtrace.inputs.documents.document import Unread
 from wmtrace.inputs.documents.extract import HIDDEN_CHARACTERS, Extract, File
-from wmtrace.inputs.documents.formats.pdf import extras, streams
-from wmtrace.inputs.documents.formats.pdf.content import Content, identity
+from wmtrace.inputs.documents.formats.pdf import bare, extras, streams
+from wmtrace.inputs.documents.formats.pdf.content import Content, Shapes, Texts
 from wmtrace.inputs.documents.formats.pdf.visibility import concealed_objects
 from wmtrace.inputs.documents.registry import include_file
 
@@ -29,8 +30,11 @@ EXPORT_LIMIT = (
 )
 _HIDDEN = re.compile(f"[{HIDDEN_CHARACTERS}]")
 # PDFium ends lines with CR LF, and stands U+FFFE or U+0002 for a hyphen and the line end after it.
-_LINE_ENDS = str.maketrans({"\r": "", "\ufffe": "-\n", "\x02": "-\n", "\0": "\ufffd"})
+_REPLACED = (("\r", ""), ("\ufffe", "-\n"), ("\x02", "-\n"), ("\0", "\ufffd"))
 _UNMAPPED = re.compile("[\x01\x03-\x08\x0e-\x1f\ufffd]")
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_NARROWEST_READ_POINTS = 0.01
+_FEWEST_OUTLINED_LETTERS = 10
 _SHARE_UNMAPPED_IN_GIBBERISH = 0.2
 _FEWEST_UNMAPPED_IN_GIBBERISH = 20
 _SHARE_OF_PAGE_UNDER_A_SCAN = 0.5
@@ -104,11 +108,12 @@ class _Reader:
             return
         try:
             content = Content(page, has_marks=self._survey.may_have_marks)
-            runs = _runs(page.get_textpage(), concealed_objects(page, content))
+            concealed = concealed_objects(page, content.texts, content.shapes)
+            runs = _runs(page.get_textpage(), concealed, len(content.texts.handles))
             text = "".join(run.text for run in runs)
-            if self._may_have_dropped(text, content):
+            if self._may_have_dropped(text, page, content):
                 runs = self._restored(index, runs)
-            if reason := _why_unread(text, page, content):
+            if reason := _why_unread(text, page, content.shapes):
                 self._leave_unread(index, reason)
             place = f"page {index + 1}"
             self.found.add_runs(place, runs, "\n")
@@ -116,10 +121,10 @@ class _Reader:
         finally:
             page.close()
 
-    def _may_have_dropped(self, text: str, content: Content) -> bool:
+    def _may_have_dropped(self, text: str, page: PdfPage, content: Content) -> bool:
         if content.has_droppable_replacement or _HIDDEN.search(text):
             return True
-        return self._survey.may_map_hidden and any(row[0] == row[2] for row in content.texts)
+        return self._survey.may_map_hidden and _has_skipped_hidden(page, content.texts)
 
     def _restored(self, index: int, runs: list[Run]) -> list[Run]:
         try:
@@ -141,39 +146,54 @@ def _open(data: bytes) -> PdfDocument:
         raise InputError("this PDF is corrupt. Export it again, or supply its source.") from None
 
 
-def _runs(page: PdfTextPage, concealed: dict[int, Concealment]) -> list[Run]:
-    if not concealed:
-        return [Run(page.get_text_range(errors="replace").translate(_LINE_ENDS))]
+def _has_skipped_hidden(page: PdfPage, texts: Texts) -> bool:
+    """PDFium skips an object of no width, unless it has an outline. This spoils the page."""
+    widthless = texts.handles[texts.boxes[:, 2] - texts.boxes[:, 0] < _NARROWEST_READ_POINTS]
+    for handle in widthless.tolist():
+        pointer = cast(handle, pdfium.FPDF_PAGEOBJECT)
+        pdfium.FPDFTextObj_SetTextRenderMode(pointer, pdfium.FPDF_TEXTRENDERMODE_STROKE)
+        pdfium.FPDFPageObj_SetStrokeWidth(pointer, 1)
+        pdfium.FPDFPageObj_Transform(pointer, 1, 0, 0, 1, 0, 0)  # Has its bounds found again.
+    return bool(len(widthless) and _HIDDEN.search(page.get_textpage().get_text_range()))
+
+
+def _runs(page: PdfTextPage, concealed: dict[int, Concealment], objects: int) -> list[Run]:
+    text = page.get_text_range(errors="replace")
+    if not concealed or (len(concealed) == objects and len(set(concealed.values())) == 1):
+        return [Run(_plain(text), next(iter(concealed.values()), None))]
+    count = page.count_chars()
+    # The text leaves out some characters that are counted, and joins surrogates.
+    if len(text) != count or _ASTRAL.search(text):
+        codes = (pdfium.FPDFText_GetUnicode(page.raw, index) for index in range(count))
+        text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    owners = map(bare.object_of_character, repeat(bare.address(page.raw)), range(count))
     runs: list[Run] = []
-    for concealment, characters in groupby(_characters(page, concealed), lambda each: each[1]):
-        units = "".join(character for character, _ in characters)
-        text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        runs.append(Run(text.translate(_LINE_ENDS), concealment))
+    done = 0
+    for concealment, characters in groupby(map(concealed.get, owners)):
+        piece = text[done : (done := done + len(list(characters)))]
+        piece = piece.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        runs.append(Run(_plain(piece), concealment))
     return runs
 
 
-def _characters(
-    page: PdfTextPage, concealed: dict[int, Concealment]
-) -> Iterator[tuple[str, Concealment | None]]:
-    concealment = None
-    for index in range(page.count_chars()):
-        character = chr(min(pdfium.FPDFText_GetUnicode(page.raw, index), 0x10FFFF))
-        # A space may be PDFium's own, and belongs with the word before it.
-        if not character.isspace():
-            concealment = concealed.get(identity(pdfium.FPDFText_GetTextObject(page.raw, index)))
-        yield character, concealment
+def _plain(text: str) -> str:
+    for theirs, ours in _REPLACED:
+        text = text.replace(theirs, ours)
+    return text
 
 
-def _why_unread(text: str, page: PdfPage, content: Content) -> str | None:
-    letters = len("".join(text.split()))
+def _why_unread(text: str, page: PdfPage, shapes: Shapes) -> str | None:
+    letters = len(text) - text.count(" ") - text.count("\n")
     unmapped = len(_UNMAPPED.findall(text))
     if unmapped >= max(_FEWEST_UNMAPPED_IN_GIBBERISH, _SHARE_UNMAPPED_IN_GIBBERISH * letters):
         return "its fonts do not say which letters they draw"
-    if letters > _MOST_CHARACTERS_BESIDE_A_SCAN or not content.shapes:
+    if letters > _MOST_CHARACTERS_BESIDE_A_SCAN:
         return None
     width, height = page.get_size()
-    pictured = sum((row[2] - row[0]) * (row[3] - row[1]) for row in content.shapes if row[9])
-    if not letters or pictured >= _SHARE_OF_PAGE_UNDER_A_SCAN * width * height:
+    pictures = shapes.boxes[shapes.is_picture]
+    pictured = (pictures[:, 2:] - pictures[:, :2]).prod(axis=1).sum() / max(1, width * height)
+    is_drawn = len(pictures) or len(shapes.order) >= _FEWEST_OUTLINED_LETTERS
+    if pictured >= _SHARE_OF_PAGE_UNDER_A_SCAN or (is_drawn and not letters):
         return "there is a picture in place of text, which may be a scan"
     return None
 
