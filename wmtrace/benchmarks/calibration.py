@@ -7,28 +7,31 @@ import argparse
 import math
 import random
 import sys
-from functools import cache, partial
-from multiprocessing import Pool
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from answers import CACHE
 from human_text import GENRES, human_text
 from wmtrace import Keyring
+from wmtrace.choice.classes import choices_given, proxy_forecasts
 from wmtrace.core.arrays import Floats, Ints
-from wmtrace.core.secrecy import SECRET_FIELDS
-from wmtrace.detectors.scoring import score_tokens
-from wmtrace.detectors.significance import Threshold
+from wmtrace.detectors.outcomes import point_rule
+from wmtrace.detectors.scoring import Draws, draw
 from wmtrace.dialects import DIALECTS, key_class
 from wmtrace.dialects.base import Key
 from wmtrace.keyring.creating import trial_table
-from wmtrace.stats.nulls import z_score
+from wmtrace.stats.points import PointTable, WeightedPoints
 from wmtrace.tokens.chunks import TextTokenizer
+from wmtrace.tokens.subwords import load_tokenizer
 
-LENGTHS = (50, 200, 1000)
-WINDOWS_PER_GENRE = 500
-EXCERPTS_PER_GENRE, EXCERPT_TOKENS = 25, 10_000
+MODEL = "distilbert/distilgpt2"
 ALPHA = 1e-3
+EXCERPTS_PER_GENRE, EXCERPT_TOKENS = 20, 5000
+WINDOWS_PER_GENRE = {50: 1000, 200: 500, 1000: 200}
+PROXY_READS = 1000
+"""Of each excerpt. Windows tile that part without overlap."""
 
 CASES: dict[str, dict[str, Any]] = {
     name: {"dialect": name} for name in DIALECTS if issubclass(key_class(name), Key)
@@ -42,67 +45,112 @@ CASES: dict[str, dict[str, Any]] = {
 }
 
 
+class WindowSet(NamedTuple):
+    starts: Ints
+    classes: np.ndarray
+    """Each window's own choice classes, which no key changes: (windows, length)."""
+
+
 def random_key(case: str, seed: int) -> Key:
     draw = random.Random(f"{case} {seed}")
-    table = trial_table(CASES[case]["dialect"], "distilbert/distilgpt2", 0) | CASES[case]
-    for name, example in key_class(table["dialect"]).fresh_secret(random.Random(0)).items():
-        if name not in SECRET_FIELDS:
-            continue
-        if isinstance(example, list):
-            table[name] = draw.sample(range(2**16), len(example))
-        elif isinstance(example, str):
-            table[name] = f"{draw.getrandbits(64):x}"
-        else:
-            table[name] = draw.getrandbits(40)
+    table = trial_table(CASES[case]["dialect"], MODEL, draw.getrandbits(32)) | CASES[case]
     return Keyring({"key": table})["key"]
 
 
 @cache
-def corpus(tokenizer: TextTokenizer) -> list[Ints]:
-    """For each genre, evenly spaced excerpts joined together."""
-    genres = (tokenizer.encode(human_text(genre)) for genre in GENRES)
-    parts = (np.array_split(tokens, EXCERPTS_PER_GENRE) for tokens in genres)
-    return [np.concatenate([part[:EXCERPT_TOKENS] for part in genre]) for genre in parts]
+def corpus(tokenizer: TextTokenizer) -> Ints:
+    """Evenly spaced excerpts of each genre in turn."""
+    excerpts = []
+    for text in map(human_text, GENRES):
+        starts = np.linspace(0, len(text) - 10 * EXCERPT_TOKENS, EXCERPTS_PER_GENRE, dtype=int)
+        for start in starts:
+            tokens = tokenizer.encode(text[start : start + 10 * EXCERPT_TOKENS])
+            # A list may have too few words for a toy scheme, which then reads it again.
+            excerpts.append(np.resize(tokens, EXCERPT_TOKENS))
+    return np.concatenate(excerpts)
 
 
-def p_values(case: str, seed: int) -> Floats:
-    """For one key, indexed by length, genre, window, and then plain or adjusted.
+@cache
+def excerpt_forecasts(start: int) -> Floats:
+    tokens = corpus(load_tokenizer(MODEL))[start : start + PROXY_READS]
+    path = CACHE / "forecasts" / f"human {start} {tokens.sum()}.npy"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, proxy_forecasts(tokens.tobytes(), MODEL, MODEL, None))
+    return np.load(path)
 
-    A genre is scored once and cut into evenly spaced windows. A window's p-value is the one
-    that `analyze_tokens` gives for it alone, less vLLM's padded first positions.
+
+@cache
+def window_set(length: int, *, with_proxy: bool) -> WindowSet:
+    """A proxy reads each excerpt once, so its windows have the excerpt's opening as context."""
+    tokens = corpus(load_tokenizer(MODEL))
+    if with_proxy:
+        excerpts = np.arange(0, len(tokens), EXCERPT_TOKENS)
+        starts = np.add.outer(excerpts, np.arange(0, PROXY_READS, length)).ravel()
+    else:
+        size = len(tokens) // len(GENRES)
+        within = np.linspace(0, size - length, WINDOWS_PER_GENRE[length], dtype=int)
+        starts = np.add.outer(np.arange(0, len(tokens), size), within).ravel()
+    classes = []
+    for start in starts.tolist():
+        offset = start % EXCERPT_TOKENS
+        read = excerpt_forecasts(start - offset)[offset : offset + length] if with_proxy else None
+        classes.append(choices_given(read, tokens[start : start + length], MODEL, None).classes)
+    return WindowSet(starts, np.array(classes))
+
+
+def tails(key: Key, draws: Draws, table: PointTable, windows: WindowSet) -> Floats:
+    """The tail that `analyze_tokens` finds for each window alone, less vLLM's padded positions.
+
+    Those far above alpha are given as 1.
     """
-    key = random_key(case, seed)
-    null = key.null
-    found = np.ones((len(LENGTHS), len(GENRES), WINDOWS_PER_GENRE, 2))
-    for genre, tokens in enumerate(corpus(key.text_tokenizer())):
-        scored = score_tokens(key, tokens)
-        for row, length in enumerate(LENGTHS):
-            size = length - key.context_length
-            starts = np.linspace(0, len(scored.scores) - size, WINDOWS_PER_GENRE, dtype=int)
-            for column, start in enumerate(starts.tolist()):
-                usable = scored.usable(start, start + size)
-                total = float(usable.sum())
-                if z_score(null, total, len(usable)) > 2:  # Below this, p is far above ALPHA.
-                    test = Threshold(key, 1, ALPHA).test(total, len(usable))
-                    found[row, genre, column] = math.exp(test.log_p), test.adjusted_p_value
+    classes = windows.classes[:, key.context_length :]  # (windows, scored tokens)
+    if not isinstance(table, WeightedPoints):
+        classes = np.zeros_like(classes)
+    firsts = windows.starts + key.context_length + len(draws.scores) - _corpus_tokens()
+
+    def cut(column: np.ndarray) -> np.ndarray:
+        return np.lib.stride_tricks.sliding_window_view(column, classes.shape[1])[firsts]
+
+    usable = cut(draws.previous) < firsts[:, None]
+    cells = classes * np.int16(table.points.shape[1]) + cut(draws.outcomes)
+    points = (table.points.ravel().take(cells) * usable).sum(axis=1, dtype=np.int64)
+    counts = np.stack([((classes == c) & usable).sum(1) for c in range(len(table.points))], 1)
+    ratios = table.log_likelihood_ratios(np.column_stack([points, counts]).T).max(axis=0)
+    found = np.ones(len(points))
+    for row in (ratios > 2.5).nonzero()[0]:
+        found[row] = math.exp(table.log_tail(int(points[row]), counts[row].astype(np.float64)))
     return found
 
 
-def table_row(case: str, by_key: Floats) -> str:
-    small_p, flagged = np.moveaxis(by_key <= ALPHA, -1, 0)
-    rates = flagged.mean(axis=(2, 3))
-    errors = 1.96 * rates.std(axis=0, ddof=1) / math.sqrt(len(rates))
-    cells = [
-        case,
-        *(
-            f"{100 * rate:.3f} ± {100 * error:.3f}"
-            for rate, error in zip(rates.mean(0), errors, strict=True)
-        ),
-        " / ".join(f"{100 * worst:.2f}" for worst in rates.max(axis=0)),
-        f"{100 * flagged.mean(axis=3).max():.1f}",
-        f"{100 * small_p.mean():.3f}",
-    ]
-    return f"| {' | '.join(cells)} |"
+def _corpus_tokens() -> int:
+    return len(GENRES) * EXCERPTS_PER_GENRE * EXCERPT_TOKENS
+
+
+def key_tails(case: str, seed: int, proxies: tuple[bool, ...] = (False, True)) -> list[Floats]:
+    """For each length, without a proxy and then with one."""
+    key = random_key(case, seed)
+    draws, table = draw(key, corpus(key.text_tokenizer())), point_rule(key).table
+    sets = (window_set(n, with_proxy=each) for each in proxies for n in WINDOWS_PER_GENRE)
+    return [tails(key, draws, table, windows) for windows in sets]
+
+
+def table_row(case: str, by_key: list[list[Floats]]) -> str:
+    key = random_key(case, 0)
+    flagged = [np.array(each) * key.key_inflation <= ALPHA for each in zip(*by_key, strict=True)]
+    plain, proxied = flagged[: len(WINDOWS_PER_GENRE)], flagged[len(WINDOWS_PER_GENRE) :]
+
+    def mean(flags: np.ndarray) -> str:
+        rates = 100 * flags.mean(axis=1)
+        return f"{rates.mean():.3f} ± {1.96 * rates.std(ddof=1) / math.sqrt(len(rates)):.3f}"
+
+    def worst(flags: np.ndarray) -> str:
+        return f"{100 * flags.mean(axis=1).max():.2f}"
+
+    cells = [case, *map(mean, plain), " / ".join(map(worst, plain))]
+    if proxied and key.reads_token_ids:
+        cells += [mean(np.hstack(proxied)), worst(np.hstack(proxied))]
+    return f"| {' | '.join(cells + [''] * (7 - len(cells)))} |"
 
 
 def main() -> None:
@@ -111,15 +159,14 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=CASES)
     options = parser.parse_args()
     print(f"Percent of windows flagged at alpha {ALPHA:.1%}, over {options.keys} keys.\n")
-    print("| Dialect | 50 tokens | 200 | 1,000 | Worst key | Worst key and genre | p ≤ alpha |")
+    print("| Dialect | 50 tokens | 200 | 1,000 | Worst key | With a proxy | Its worst key |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    with Pool() as pool:
-        for case in options.only or CASES:
-            results = []
-            for result in pool.imap(partial(p_values, case), range(options.keys)):
-                results.append(result)
-                print(f"{case}: key {len(results)} of {options.keys}", end="\r", file=sys.stderr)
-            print(table_row(case, np.array(results)), flush=True)
+    for case in options.only or CASES:
+        by_key = []
+        for seed in range(options.keys):
+            print(f"{case}: key {seed + 1} of {options.keys}", end="\r", file=sys.stderr)
+            by_key.append(key_tails(case, seed))
+        print(table_row(case, by_key), flush=True)
 
 
 if __name__ == "__main__":

@@ -33,20 +33,23 @@ def analyze(
     keyring: Keyring | None = None,
     alpha: float = DEFAULT_ALPHA,
     password: str | None = None,
+    prompt: str | None = None,
 ) -> list[EvidenceBundle]:
     """Inspect the characters of `text`, then test every key, or without a keyring the demo keys.
 
     `alpha` bounds the chance that any key reports evidence in text unrelated to the keys.
-    `password` opens encrypted payloads. The first bundle is the inspector's, and one follows for
-    each statistical key.
+    `password` opens encrypted payloads. `prompt` is what the text answers, if that is known: it
+    sharpens the test, and is not scored even where the text opens with it. The first bundle is
+    the inspector's, and one follows for each statistical key.
 
     >>> keyring = wmtrace.Keyring({"mine": {"dialect": "kgw-toy", "key": "a secret"}})
     >>> text = wmtrace.generate_toy(keyring["mine"])
     >>> [bundle.found for bundle in analyze(text, keyring=keyring)]
     [False, True]
     """
+    _check_prompt(prompt)
     inspection = inspect(text, keyring=keyring, password=password)
-    bundles = _test_keys(keyring or demo_keyring(), Variants(text).read, alpha)
+    bundles = _test_keys(keyring or demo_keyring(), Variants(text, prompt).read, alpha, prompt)
     if keyring is None:
         bundles = [with_limit(bundle, NO_PRODUCTION_KEY) for bundle in bundles]
     return [inspection, *bundles]
@@ -58,9 +61,12 @@ def analyze_document(
     keyring: Keyring | None = None,
     alpha: float = DEFAULT_ALPHA,
     password: str | None = None,
+    prompt: str | None = None,
 ) -> list[EvidenceBundle]:
     """`analyze`, with each finding's place in the document and the limits of its format."""
-    inspection, *keyed = analyze(document.text, keyring=keyring, alpha=alpha, password=password)
+    inspection, *keyed = analyze(
+        document.text, keyring=keyring, alpha=alpha, password=password, prompt=prompt
+    )
     inspection = _about_document(inspection, document, keyring)
     return [inspection, *(with_places(bundle, document) for bundle in keyed)]
 
@@ -92,16 +98,18 @@ def analyze_tokens(
     *,
     keyring: Keyring,
     alpha: float = DEFAULT_ALPHA,
+    prompt: str | None = None,
 ) -> list[EvidenceBundle]:
     """Test generated token ids, without the prompt. Spans are ranges of `token_ids`.
 
-    Gives one bundle for each statistical key.
+    `prompt` is the text that they answer, if known. Gives one bundle for each statistical key.
 
     >>> keyring = wmtrace.Keyring({"mine": {"dialect": "vllm-gumbel", "key": 7}})
     >>> analyze_tokens(range(100), keyring=keyring)[0].verdict["decision"]
     'no_scheme_evidence'
     """
     _check_keyring(keyring)
+    _check_prompt(prompt)
     tokens = np.asarray(token_ids)
     if tokens.ndim != 1 or (len(tokens) and tokens.dtype.kind not in "iu"):
         raise InputError("token_ids must be one flat sequence of integers. Pass one text's ids.")
@@ -114,7 +122,7 @@ def analyze_tokens(
             raise UntestableError("toy schemes read words, not token ids. Use analyze on the text.")
         return [TokenView.of(checked)]
 
-    return _test_keys(keyring, read, alpha)
+    return _test_keys(keyring, read, alpha, prompt)
 
 
 def analyze_key(
@@ -190,12 +198,20 @@ def _check_keyring(keyring: object) -> None:
         raise InputError("keyring must be a Keyring. Use wmtrace.load_keyring(path).")
 
 
+def _check_prompt(prompt: object) -> None:
+    if not isinstance(prompt, str | None):
+        raise InputError("prompt must be text. Decode it if you have its token ids.")
+
+
 def _test_keys(
-    keyring: Keyring, read: Callable[[Key], list[TokenView]], alpha: float
+    keyring: Keyring, read: Callable[[Key], list[TokenView]], alpha: float, prompt: str | None
 ) -> list[EvidenceBundle]:
     check_alpha(alpha)
     keys = keyring.statistical()
-    return [examine_key(name, Threshold(key, len(keys), alpha), read) for name, key in keys.items()]
+    return [
+        examine_key(name, Threshold(key, len(keys), alpha), read, prompt)
+        for name, key in keys.items()
+    ]
 
 
 def with_limit(bundle: EvidenceBundle, limit: str) -> EvidenceBundle:

@@ -9,7 +9,9 @@ from scipy import stats
 
 import wmtrace
 from wmtrace.detectors.greenlist import is_green
-from wmtrace.detectors.scoring import score_each, score_tokens
+from wmtrace.detectors.outcomes import point_rule
+from wmtrace.detectors.scoring import draw, score_each, score_tokens
+from wmtrace.stats.likelihoods import fair_layers_law
 from wmtrace.stats.nulls import z_score
 from wmtrace.tokens.words import WORDS
 
@@ -72,6 +74,8 @@ def test_human_text_scores_as_the_null_says(name, human_ids, keyed):
     assert abs(statistics.mean()) < 0.25
     assert 0.8 < statistics.std() < 1.15
     assert np.mean([result["p_value"] <= 0.05 for result in results]) < 0.1
+    if name != "markllm-unigram":  # Its p-value holds the factor for unlucky keys.
+        assert stats.kstest([result["p_value"] for result in results], "uniform").pvalue > 1e-3
 
 
 @pytest.mark.parametrize("name", ENGINES)
@@ -81,8 +85,9 @@ def test_sequences_scored_together_score_as_they_do_alone(name, human_ids):
     sequences = [human_ids[:50], human_ids[:2], repeating, human_ids[30:90], repeating]
     together = score_each(key, sequences)
     for tokens, scored in zip(sequences, together, strict=True):
-        for ours, alone in zip(scored, score_tokens(key, tokens), strict=True):
-            np.testing.assert_array_equal(ours, alone)
+        alone = score_tokens(key, tokens)
+        for column in ("scores", "previous", "counted_by_engine", "classes", "points"):
+            np.testing.assert_array_equal(getattr(scored, column), getattr(alone, column))
     assert together[-1].previous[0] == -1 < together[-1].previous[-1]
 
 
@@ -100,8 +105,9 @@ def test_the_unluckiest_unigram_key_stays_honest_where_a_binomial_does_not(human
 
     def favour(seed):
         key = wmtrace.Keyring({"key": engine_table("markllm-unigram", seed)})["key"]
-        scored = score_tokens(key, human_ids)
-        return np.mean([scored.usable(n, n + 1000).mean() for n in range(0, len(human_ids), 1000)])
+        draws = draw(key, human_ids)
+        parts = (draws.part(n, n + 1000) for n in range(0, len(human_ids), 1000))
+        return np.mean([part.scores[part.previous < 0].mean() for part in parts])
 
     table = engine_table("markllm-unigram", max(range(200), key=favour))
     bundles = [keyed(window, table, alpha=1e-3) for window in windows]
@@ -121,6 +127,17 @@ def test_synthid_is_judged_against_its_own_table(keyed):
     assert abs(result["statistic"]) < 3
 
 
+def test_synthid_weights_are_judged_against_the_tables_own_patterns():
+    """A table's 65,536 rows are not quite a sample of fair coins, which a long text would show."""
+    key = wmtrace.Keyring({"key": SYNTHID | {"keys": list(range(0, 90, 3))}})["key"]
+    every_hash = np.column_stack([np.full((2**16, 4), 9), np.arange(2**16)])
+    rule = point_rule(key)
+    _, outcomes = rule.observe(key, every_hash, key.seeds(every_hash))
+    np.testing.assert_allclose(rule.table.points[:, outcomes].mean(axis=1), rule.table.means)
+    fair = fair_layers_law(30)[: rule.table.points.shape[1]]
+    assert abs(rule.table.points[-1] @ fair - rule.table.means[-1]) > 0.005
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -131,5 +148,5 @@ def test_synthid_is_judged_against_its_own_table(keyed):
 )
 def test_synthid_layers_that_move_together_do_not_count_twice(settings):
     key = wmtrace.Keyring({"key": SYNTHID | settings})["key"]
-    scores = score_tokens(key, np.random.default_rng(0).integers(0, 50_000, 50_000)).usable()
+    scores = score_tokens(key, np.random.default_rng(0).integers(0, 50_000, 50_000)).scores
     assert scores.var() < 1.05 * key.null.variance

@@ -160,4 +160,4 @@ def test_long_work_reports_progress(keyed):
     reports = []
     with progress.listening(lambda *report: reports.append(report)):
         keyed(range(20_000), {"dialect": "vllm-gumbel", "key": 1})
-    assert [done for activity, done, _ in reports if activity == "Scoring"][:2] == [0, 4096]
+    assert [done for activity, done, _ in reports if activity == "Scoring"][:2] == [0, 8192]

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import wmtrace
-from wmtrace.detectors.scoring import Scored, score_tokens
+from wmtrace.detectors.scoring import Draws, choices_for, score_tokens, weigh
 from wmtrace.detectors.search.passages import find_passages
-from wmtrace.detectors.search.windows import unusual_windows
+from wmtrace.detectors.search.windows import promising_windows
 from wmtrace.detectors.significance import Threshold
+from wmtrace.stats.likelihoods import gumbel_outcomes
 from wmtrace.tokens.words import WORDS
 
 TOY = {"dialect": "kgw-toy"}
@@ -73,9 +74,11 @@ def test_many_passages_of_unequal_strength_are_all_found():
     key = wmtrace.Keyring({"k": GUMBEL})["k"]
     scores = np.random.default_rng(0).exponential(size=(60, 1000))
     scores[:, 400:600] *= np.resize([4.0, 2.0, 2.2], (60, 1))
-    scored = Scored(scores.ravel(), np.full(60_000, -1), np.ones(60_000, dtype=bool))
+    scores = scores.ravel()
+    draws = Draws(scores, gumbel_outcomes(scores), np.full(60_000, -1), np.ones(60_000, dtype=bool))
+    scored = weigh(key, draws, choices_for(key, np.arange(60_000)))
     threshold = Threshold(key, 1, 1e-4)
-    found = find_passages(scored, threshold.test(*scored.usable_sum(), 2), threshold)
+    found = find_passages(scored, threshold.test(scored.sums(), 2), threshold)
     assert [(start + stop) // 2000 for (start, stop), _ in found] == list(range(60))
     assert np.mean([stop - start for (start, stop), _ in found]) == pytest.approx(200, abs=15)
 
@@ -103,21 +106,20 @@ def test_spans_of_token_ids_are_token_ranges(vectors, keyed):
     assert overlap(span, 3000, 3200) > 0.9
 
 
-@pytest.mark.parametrize("size", [256, 700, 5003])
-def test_every_window_sums_distinct_scores_and_the_shares_fit_in_half_of_alpha(size, monkeypatch):
-    monkeypatch.setattr("wmtrace.detectors.search.windows._LEAST_Z", 0.0)
+@pytest.mark.parametrize("size", [256, 700, 9003])
+def test_every_window_sums_distinct_scores_and_the_shares_fit_in_half_of_alpha(size):
     key = wmtrace.Keyring({"k": GUMBEL | {"context_width": 1}})["k"]
     tokens = np.random.default_rng(size).integers(0, 40, size)
     scored = score_tokens(key, tokens)
-    scored.scores[:] += 5  # So that every window is unusual.
-    groups = unusual_windows(scored, key.null)
-    assert sum((1 / group.bonferroni_factors).sum() for group in groups) <= 0.5 + 1e-9
-    for group in groups:
-        assert group.stops[-1] == size
-        for start, stop, total, count, _ in zip(*group, strict=True):
-            distinct = scored.usable(start, stop)
-            assert count <= len(distinct)
-            assert total <= distinct.sum() + 1e-6
+    windows = promising_windows(scored, -np.inf)
+    assert np.exp(-windows.log_factors).sum() == pytest.approx(0.5)
+    for length in set(windows.stops - windows.starts):
+        assert windows.stops[windows.stops - windows.starts == length].max() >= size
+    for index, (start, stop, log_factor, approximate) in enumerate(zip(*windows, strict=True)):
+        sums = windows.sums(index, scored)
+        assert sums.counts.sum() <= (scored.previous[start:stop] < start).sum()
+        ratios = scored.table.log_likelihood_ratios(np.append(sums.points, sums.counts))
+        assert approximate == pytest.approx(ratios.max() - log_factor)
 
 
 def test_the_search_stays_within_alpha_where_an_unpaid_one_would_not(keyed):
@@ -127,7 +129,10 @@ def test_the_search_stays_within_alpha_where_an_unpaid_one_would_not(keyed):
 
     def unpaid(tokens, table):
         key = wmtrace.Keyring({"k": table})["k"]
-        return bool(unusual_windows(score_tokens(key, tokens), key.null))
+        scored = score_tokens(key, tokens)
+        windows = promising_windows(scored, -np.inf)
+        best = (windows.approx_neg_log_p + windows.log_factors).argmax()
+        return Threshold(key, 1, 0.05).test(windows.sums(best, scored)).adjusted_p_value <= 0.05
 
     assert np.mean([unpaid(*each) for each in texts[:40]]) > 0.5
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from wmtrace.stats.nulls import Coins, Exponentials, z_score
+from wmtrace.stats.nulls import Coins, z_score
 from wmtrace.stats.repeats import find_repeats
-from wmtrace.stats.tails import log_binomial_tail, log_gamma_mixture_tail, log_gamma_tail
+from wmtrace.stats.tails import log_binomial_tail, log_gamma_tail
 
 mpmath.mp.dps = 50
 
@@ -51,32 +51,6 @@ def test_gamma_tail_matches_mpmath(shape, mean):
     assert log_gamma_tail(mean * shape, shape) == pytest.approx(float(expected), abs=1e-8)
 
 
-@pytest.mark.parametrize("share", [0.001, 0.1, 0.3, 0.9])
-@pytest.mark.parametrize("total", [0.01, 1, 4, 16])
-def test_mixture_tail_of_one_token_matches_its_closed_form(total, share):
-    a, b = 1 - share, share
-    expected = math.log((a * math.exp(-total / a) - b * math.exp(-total / b)) / (a - b))
-    assert log_gamma_mixture_tail(total, 1, share) == pytest.approx(expected, abs=1e-5)
-
-
-@pytest.mark.parametrize(("shape", "mean"), [(3, 5), (20, 0.8), (20, 2), (200, 1.3), (200, 3)])
-def test_mixture_tail_matches_the_negative_binomial_series(shape, mean):
-    # Moschopoulos (1985): 0.9 G is 0.1 Gamma(shape + K) for K ~ NegativeBinomial(shape, 1/9).
-    k = np.arange(20_000)
-    terms = stats.nbinom.pmf(k, shape, 1 / 9) * stats.gamma.sf(mean * shape / 0.1, 2 * shape + k)
-    expected = math.log(terms.sum())
-    assert log_gamma_mixture_tail(mean * shape, shape, 0.1) == pytest.approx(expected, abs=1e-5)
-
-
-def test_moment_matching_would_overstate_dual_key_evidence():
-    matched = stats.gamma.logsf(40 / 0.82, 10 / 0.82)
-    assert log_gamma_mixture_tail(40, 10, 0.1) > matched + math.log(2)
-
-
-def test_equal_shares_are_one_gamma():
-    assert log_gamma_mixture_tail(90, 50, 0.5) == pytest.approx(stats.gamma.logsf(180, 100))
-
-
 @pytest.mark.parametrize("alpha", [0.05, 1e-3, 1e-4])
 @pytest.mark.parametrize(("trials", "rate"), [(10, 0.25), (49, 0.25), (200, 0.4), (1000, 0.5)])
 def test_null_p_values_fall_below_alpha_at_most_alpha_of_the_time(trials, rate, alpha):
@@ -89,13 +63,6 @@ def test_the_normal_tail_would_not_be_calibrated():
     assert math.exp(Coins(0.25).log_tail(100, 200)) / normal == pytest.approx(167, rel=0.01)
 
 
-def test_simulated_blended_scores_have_uniform_p_values():
-    random = np.random.default_rng(0)
-    totals = 0.9 * random.gamma(5, size=400) + 0.1 * random.gamma(5, size=400)
-    p_values = [math.exp(Exponentials(24, 0.1).log_tail(total, 5)) for total in totals]
-    assert stats.kstest(p_values, "uniform").pvalue > 0.01
-
-
 @pytest.mark.parametrize(
     "call",
     [
@@ -103,7 +70,6 @@ def test_simulated_blended_scores_have_uniform_p_values():
         lambda: log_binomial_tail(1, 2, 1.0),
         lambda: log_gamma_tail(-1, 2),
         lambda: log_gamma_tail(1, 0),
-        lambda: log_gamma_mixture_tail(1, 1, 2),
     ],
 )
 def test_impossible_arguments_are_refused(call):

@@ -14,10 +14,13 @@ def usable_cores() -> int:
 
 def worker_pool(count: int, prepare: Callable[[], None]) -> ProcessPoolExecutor:
     # Spawned, since a forked copy of the tokenizer's or the server's threads can deadlock.
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (prepare,))
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(count, context, _start, (prepare, max(1, usable_cores() // count)))
 
 
-def _start(prepare: Callable[[], None]) -> None:
+def _start(prepare: Callable[[], None], cores: int) -> None:
+    # Otherwise each worker's proxy model would start a thread for every core.
+    os.environ.setdefault("OMP_NUM_THREADS", str(cores))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     prepare()

@@ -49,12 +49,16 @@ class _Examination(NamedTuple):
     test: Test
     """The test that the bundle reports."""
     whole: Test
-    bonferroni_factor: int
+    is_reachable: bool
+    """Whether a perfect mark on the whole text would be significant."""
     details: dict[str, Any]
 
 
 def examine_key(
-    key_id: str, threshold: Threshold, read: Callable[[Key], Sequence[TokenView]]
+    key_id: str,
+    threshold: Threshold,
+    read: Callable[[Key], Sequence[TokenView]],
+    prompt: str | None = None,
 ) -> EvidenceBundle:
     """The first view is reported, unless another gives stronger and significant evidence."""
     key = threshold.key
@@ -63,11 +67,11 @@ def examine_key(
         if key.gpu_guesses:
             unscored = [view._replace(scored=None) for view in views]
             return examine_guesses(
-                threshold, lambda guess: examine_key(key_id, guess, lambda _: unscored)
+                threshold, lambda guess: examine_key(key_id, guess, lambda _: unscored, prompt)
             )
-        first, *others = (_examine(view, threshold) for view in views)
+        first, *others = (_examine(view, threshold, prompt) for view in views)
     except UntestableError as obstacle:
-        nothing = _Examination(Test(), Test(), 1, _details("as given", 0, 0))
+        nothing = _Examination(Test(), Test(), False, _details("as given", 0, 0))
         return _bundle(
             key_id, threshold, nothing, _Abstention(Grade.UNTESTED, "key", str(obstacle))
         )
@@ -78,22 +82,24 @@ def examine_key(
     ]
     best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
     best.details["engine"] = first.details["engine"]
-    threshold = threshold._replace(comparisons=threshold.comparisons * views[0].bonferroni_factor)
     return _bundle(key_id, threshold, best, _abstention(threshold, best, len(views[0].tokens)))
 
 
-def _examine(view: TokenView, threshold: Threshold) -> _Examination:
+def _examine(view: TokenView, threshold: Threshold, prompt: str | None) -> _Examination:
     key = threshold.key
     threshold = threshold._replace(comparisons=threshold.comparisons * view.bonferroni_factor)
-    scored = view.scored or score_tokens(key, view.tokens)
+    scored = view.scored or score_tokens(key, view.tokens, prompt)
     counted = scored.scores[scored.counted_by_engine]
     total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())
     details = _details(view.variant, len(counted), total)
     del counted
     if not len(scored.scores):
-        return _Examination(Test(), Test(), 1, details)
+        return _Examination(Test(), Test(), False, details)
     bonferroni_factor = whole_text_factor(scored)
-    whole = threshold.test(*scored.usable_sum(), bonferroni_factor)
+    sums = scored.sums()
+    whole = threshold.test(sums, bonferroni_factor)
+    details["weights"] = scored.weights
+    details["power"] = threshold.power(sums, bonferroni_factor)
     passages = find_passages(scored, whole, threshold)
     unscored = len(view.tokens) - len(scored.scores)
     reached = 0
@@ -107,12 +113,19 @@ def _examine(view: TokenView, threshold: Threshold) -> _Examination:
     strongest = min([whole, *(passage.test for passage in passages)])
     if strongest is not whole:
         details["basis"] = "passage"
-    return _Examination(strongest, whole, bonferroni_factor, details)
+    return _Examination(strongest, whole, threshold.is_reachable(sums, bonferroni_factor), details)
 
 
 def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
     engine = {"tokens_scored": tokens_scored, "total": total}
-    return {"basis": "whole text", "variant": variant, "engine": engine, "spans": []}
+    return {
+        "basis": "whole text",
+        "variant": variant,
+        "weights": None,
+        "power": None,
+        "engine": engine,
+        "spans": [],
+    }
 
 
 def _abstention(threshold: Threshold, examination: _Examination, tokens: int) -> _Abstention | None:
@@ -127,9 +140,7 @@ def _abstention(threshold: Threshold, examination: _Examination, tokens: int) ->
         return _Abstention(Grade.UNTESTED, "text", reason)
     if key.guessed_setting:
         return _Abstention(Grade.UNTESTED, "key", key.guessed_setting)
-    if not threshold.is_met_by(
-        threshold.test(usable * key.null.best_score, usable, examination.bonferroni_factor)
-    ):
+    if not examination.is_reachable:
         reason = (
             f"the text is too short: even a perfect mark on its {usable} usable tokens could "
             "be chance. Supply more text."

@@ -1,13 +1,10 @@
-"""From a sum of scores to the p-values that a verdict rests on. See docs/RESEARCH.md."""
+"""From a sum of points to the p-values that a verdict rests on. See docs/RESEARCH.md."""
 
 import math
 from typing import NamedTuple
 
+from wmtrace.detectors.scoring import Sums
 from wmtrace.dialects.base import Key
-
-# Where a word has one colour everywhere, a key that favours common words favours every text.
-# By Markov's inequality, this factor leaves at most 1 key in 500 above ten times alpha.
-CONTEXT_FREE_FACTOR = 50.0
 
 
 class Test(NamedTuple):
@@ -16,6 +13,7 @@ class Test(NamedTuple):
     log_adjusted_p: float = 0.0
     log_p: float = 0.0
     total: float = 0.0
+    """The plain sum of the usable tokens' scores."""
     usable_tokens: int = 0
 
     @property
@@ -30,19 +28,32 @@ class Threshold(NamedTuple):
     comparisons: float
     alpha: float
 
-    def test(self, total: float, usable_tokens: int, bonferroni_factor: float = 1.0) -> Test:
+    def test(self, sums: Sums, bonferroni_factor: float = 1.0) -> Test:
         """Adjusted by Bonferroni's correction, which holds however tests depend on each other."""
-        factor = CONTEXT_FREE_FACTOR if self.key.context_length == 0 else 1.0
-        log_p = min(0.0, self.key.null.log_tail(total, usable_tokens) + math.log(factor))
-        log_adjusted_p = log_p + math.log(
-            bonferroni_factor * self.comparisons * self.key.key_inflation
-        )
-        return Test(min(0.0, log_adjusted_p), log_p, total, usable_tokens)
+        log_tail = sums.table.log_tail(sums.points, sums.counts)
+        log_adjusted_p = min(0.0, log_tail + self._log_factor(bonferroni_factor))
+        # Where a word has one colour everywhere, the plain tail is the wrong null for any one key.
+        log_inflation = 0.0 if self.key.context_length else math.log(self.key.key_inflation)
+        log_p = min(0.0, log_tail + log_inflation)
+        return Test(log_adjusted_p, log_p, sums.total, int(sums.counts.sum()))
 
     def is_met_by(self, test: Test) -> bool:
         return test.adjusted_p_value <= self.alpha
+
+    def is_reachable(self, sums: Sums, bonferroni_factor: float) -> bool:
+        """Whether these tokens would be significant if each had the most points it can."""
+        log_tail = sums.table.log_perfect_tail(sums.counts)
+        return log_tail + self._log_factor(bonferroni_factor) <= math.log(self.alpha)
+
+    def power(self, sums: Sums, bonferroni_factor: float) -> float | None:
+        """Roughly how often a typical mark on these tokens would be found."""
+        log_alpha = math.log(self.alpha) - self._log_factor(bonferroni_factor)
+        return sums.table.power(sums.counts, log_alpha)
 
     @property
     def least_neg_log_p(self) -> float:
         """A lower bound on -ln of a significant window's adjusted p-value."""
         return math.log(self.comparisons / self.alpha)
+
+    def _log_factor(self, bonferroni_factor: float) -> float:
+        return math.log(bonferroni_factor * self.comparisons * self.key.key_inflation)

@@ -18,6 +18,8 @@ from wmtrace.dialects.base import Key
 from wmtrace.tokens.chunks import TextTokenizer, Tokenized
 
 _WINDOWS_LINE_END = re.compile("\r\n?")
+_NEXT_WORD = re.compile(r"\s*(\S+)")
+_LINE_ENDS = re.compile(r"\s*\n")
 # An unlikely guess takes little of the others' alpha.
 _UNLIKELY = 0.25
 
@@ -32,10 +34,11 @@ class Variant(NamedTuple):
 class Variants:
     """The text as given and, where they differ from it, guesses at the text as it was written."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, prompt: str | None = None) -> None:
         # Editors add these on saving. Models do not, and they would change the tokens.
         plain = Edited(text).apply([(0, 1, "")] if text.startswith("\ufeff") else [])
         plain = plain.substitute(_WINDOWS_LINE_END, "\n") if "\r" in text else plain
+        plain = plain.apply([(0, _prompt_end(plain.text, prompt), "")]) if prompt else plain
         self._variants = _variants(plain)
         self._views: dict[TextTokenizer, list[TokenView]] = {}
 
@@ -48,6 +51,18 @@ class Variants:
             total = sum(variant.weight for variant in self._variants)
             self._views[tokenizer] = [_view(each, tokenizer, total) for each in self._variants]
         return self._views[tokenizer]
+
+
+def _prompt_end(text: str, prompt: str) -> int:
+    """Where the answer begins, if the text opens with the prompt's words, and otherwise 0."""
+    end = 0
+    for word in prompt.split():
+        found = _NEXT_WORD.match(text, end)
+        if not found or found[1] != word:
+            return 0
+        end = found.end()
+    gap = _LINE_ENDS.match(text, end)  # A space is part of the next token, so it stays.
+    return gap.end() if gap and end else end
 
 
 def _variants(given: Edited) -> list[Variant]:

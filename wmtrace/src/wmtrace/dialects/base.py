@@ -19,6 +19,8 @@ from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import model_facts
 from wmtrace.tokens.subwords import SubwordTokenizer, load_tokenizer
 
+CONTEXT_FREE_INFLATION = 50.0
+"""The `Key.key_inflation` where a token has the same score in every context."""
 ONE_TOKEN_INFLATION = 3.0
 """The `Key.key_inflation` of seeds that depend on a single token."""
 
@@ -131,7 +133,7 @@ class Key(KeySpec):
         An unlucky key of that kind favours common word pairs, and so all ordinary text, however
         true its p-values are on average over keys. See docs/RESEARCH.md.
         """
-        return ONE_TOKEN_INFLATION if self.context_length == 1 else 1.0
+        return {0: CONTEXT_FREE_INFLATION, 1: ONE_TOKEN_INFLATION}.get(self.context_length, 1.0)
 
     @property
     def guessed_setting(self) -> str | None:
@@ -174,6 +176,7 @@ class EngineKey(Key):
     reads_token_ids: ClassVar[bool] = True
 
     tokenizer: Annotated[str, Field(min_length=1)] | None = None
+    proxy_model: Annotated[str, Field(min_length=1)] | None = None
     vocab_size: Annotated[Integer, Field(ge=2, le=2**24)] | None = None
 
     def text_tokenizer(self) -> SubwordTokenizer:

@@ -28,7 +28,7 @@ class MarkLlmExp(HashKey, GumbelKey, AnyDeviceKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=24)
+        return Exponentials()
 
     @property
     def engine_rule(self) -> EngineRule:

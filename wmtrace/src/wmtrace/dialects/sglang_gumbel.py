@@ -54,7 +54,7 @@ class SglangGumbel(GumbelKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=33)
+        return Exponentials()
 
     def seeds(self, windows: Ints) -> Unsigned:
         return murmur3(list(windows.T[:-1])).astype(np.uint64)

@@ -44,7 +44,7 @@ class TensorRtLlmGumbel(GumbelKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=24)
+        return Exponentials()
 
     @property
     def engine_rule(self) -> EngineRule:

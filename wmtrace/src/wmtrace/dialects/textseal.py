@@ -81,7 +81,7 @@ class TextSealGumbel(TextSealKey, GumbelKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=13, second_share=1 - self._first_share)
+        return Exponentials(second_share=1 - self._first_share)
 
     @property
     def engine_rule(self) -> EngineRule:

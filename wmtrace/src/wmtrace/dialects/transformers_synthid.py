@@ -1,5 +1,6 @@
 """transformers' `SynthIDTextWatermarkingConfig`: g-values come from a table of coin flips."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, ClassVar
 
@@ -49,6 +50,14 @@ class TransformersSynthId(SynthIdKey, TorchKey):
         from wmtrace.prng.synthid_hash import table_bits
 
         return table_bits(seeds.view(np.int64), tokens, self.layer_keys, self._table)
+
+    def g_values_of_every_hash(self) -> Iterator[NDArray[np.uint8]]:
+        """Layer by layer, for a table of 2**n entries, which sees only a hash's low n bits."""
+        from wmtrace.prng.synthid_hash import MULTIPLIER
+
+        doubled = np.tile(self._table.view(np.uint8), 2)
+        for key in self.keys:
+            yield doubled[key * MULTIPLIER % len(self._table) :][: len(self._table)]
 
     @cached_property
     def _table(self) -> Bools:

@@ -19,7 +19,7 @@ class VllmDualKey(VllmKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=24, second_share=self.alpha)
+        return Exponentials(second_share=self.alpha)
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
         first, second = (weight * scores for weight, scores in self.weighted_scores(windows))

@@ -15,12 +15,8 @@ from wmtrace.dialects.base import Integer, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
 from wmtrace.dialects.families.gumbel import GumbelKey
 from wmtrace.inputs.reading import read_text
-from wmtrace.prng.hashes import philox
 from wmtrace.stats.nulls import Exponentials
 from wmtrace.stats.repeats import find_repeats, fingerprint_rows
-
-_CONTEXT_DOMAIN = 0x574D4358
-_TOKEN_DOMAIN = 0x574D544B
 
 
 class VllmKey(GumbelKey):
@@ -77,7 +73,7 @@ class VllmGumbel(VllmKey):
 
     @property
     def null(self) -> Exponentials:
-        return Exponentials(bits=24)
+        return Exponentials()
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats:
         return gumbel_scores(self.key, windows)
@@ -94,15 +90,12 @@ def _read_key(path: Path) -> str:
 
 
 def gumbel_scores(key: int, windows: Ints) -> Floats:
-    *context, tokens = windows.view(np.uint64).T
-    key_low, key_high = np.array([key & MASK32], dtype=np.uint64), key >> 32
-    state = list(np.array([[_CONTEXT_DOMAIN], [len(context)], [0], [0]], dtype=np.uint64))
-    for offset in range(0, len(context), 4):
-        block = context[offset : offset + 4]
-        block += [MASK32 - slot for slot in range(len(block), 4)]
-        counter = [word ^ token for word, token in zip(state, block, strict=True)]
-        state = philox(counter, key_low ^ offset, key_high)
-    words = philox([tokens >> 2, *state[:3]], key_low ^ state[3], key_high ^ _TOKEN_DOMAIN)
-    word = np.choose((tokens & 3).view(np.int64), words)
-    uniforms = (((word >> 8) + 1) / (2**24 + 1)).astype(np.float32)
+    from wmtrace.prng.vllm_uniforms import vllm_uniforms
+
+    width = windows.shape[1] - 1
+    context = np.empty((width + -width % 4, len(windows)), dtype=np.uint64)
+    context[:width] = windows.T[:-1]
+    for row in range(width, len(context)):
+        context[row] = MASK32 - row % 4
+    uniforms = vllm_uniforms(np.uint64(key), context, width, windows[:, -1].astype(np.uint64))
     return -np.log1p(-uniforms.astype(np.float64))

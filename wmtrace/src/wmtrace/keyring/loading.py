@@ -21,6 +21,8 @@ from wmtrace.dialects.zero_width import ZeroWidthKey
 from wmtrace.inputs.reading import read_text
 
 FORMAT_VERSION = 1
+MODEL_FIELDS = ("tokenizer", "proxy_model")
+"""Each holds a hub name or a path."""
 
 _DEVICE_REMEDY = (
     'Set device, or --device, to "cpu" or "cuda": where the text was generated. Their random '
@@ -156,8 +158,9 @@ def _build_key(key_id: str, table: Mapping[str, Any], folder: Path) -> KeySpec:
         )
     fields = dict(table)
     kind = dialect_class(key_id, fields.pop("dialect", None))
-    if isinstance(source := fields.get("tokenizer"), str) and source:
-        fields["tokenizer"] = _locate(source, folder)
+    for name in MODEL_FIELDS:
+        if isinstance(source := fields.get(name), str) and source:
+            fields[name] = _locate(source, folder)
     try:
         return kind.model_validate(spell_out(key_id, kind, fields, folder))
     except ValidationError as error:
@@ -190,7 +193,7 @@ def _fitting_dialect(fields: Mapping[str, Any], folder: Path) -> str:
 
 
 def _locate(source: str, folder: Path) -> str:
-    """An absolute path for a local tokenizer. Anything else is a hub name."""
+    """An absolute path for a local model. Anything else is a hub name."""
     path = (folder / os.path.expanduser(source)).absolute()
     looks_local = source.startswith((".", "~")) or source.endswith(".json")
     return str(path) if looks_local or os.path.exists(path) else source

@@ -28,6 +28,12 @@ def scan_report(summary: "ScanSummary", output: str) -> list[RenderableType]:
         f"{summary['hits']:,} of {summary['tested']:,} tested documents match a key; chance "
         f"alone would give up to {chance:{',.0f' if chance >= 10 else '.2g'}} on average."
     )
+    if (copies := summary["near_copies"]) and copies["documents"]:
+        distinct = summary["hits"] - copies["documents"] + copies["groups"]
+        opening += (
+            f" But {copies['documents']:,} of the matches are near copies, which stand or fall "
+            f"together, so all {summary['hits']:,} count as {distinct:,} against chance."
+        )
     rows = {
         "Read": summary["documents"] - summary["errors"],
         "Not read (errors)": summary["errors"] - summary["skipped"],

@@ -6,10 +6,12 @@ from numpy.typing import NDArray
 
 from wmtrace.core.arrays import Bools, Ints
 
+MULTIPLIER = 6364136223846793005
+
 
 @njit(inline="always")
 def _step(state: int, value: int) -> int:
-    return (state + value) * 6364136223846793005 + 1  # Wraps as a signed 64-bit integer.
+    return (state + value) * MULTIPLIER + 1  # Wraps as a signed 64-bit integer.
 
 
 @njit(cache=True, nogil=True)

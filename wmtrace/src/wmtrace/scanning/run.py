@@ -1,8 +1,9 @@
 """One scan, from inputs to summary."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def scan(
             if summary := journal.summary:
                 return summary
             _analyze_the_rest(journal, files, job, workers=workers or usable_cores(), ray=ray)
-            return _publish(journal, job)
+            return _publish(journal, files, job)
     except Timeout:
         raise WMTraceError(f"another scan is writing {output}. Wait for it, or stop it.") from None
     except OSError as error:
@@ -124,10 +125,14 @@ def _analyze_the_rest(
             progress.report(f"{done:,} of {total:,} documents scanned", done, total)
 
 
-def _publish(journal: Journal, job: ScanJob) -> ScanSummary:
+def _publish(journal: Journal, files: Sequence[Path], job: ScanJob) -> ScanSummary:
     progress.report("Summarising", 0, 0)
     summary = summarize(
-        journal.records(), alpha=job.alpha, fdr=job.fdr, untested_keys=job.untested_keys
+        journal.records(),
+        partial(_texts_at, files, job.field),
+        alpha=job.alpha,
+        fdr=job.fdr,
+        untested_keys=job.untested_keys,
     )
     journal.check_replaceable()  # Again, as a scan can take days.
     journal.finish(summary)
@@ -138,3 +143,14 @@ def _publish(journal: Journal, job: ScanJob) -> ScanSummary:
     else:
         journal.partial.replace(journal.output)
     return summary
+
+
+def _texts_at(files: Sequence[Path], field: str, places: Iterable[int]) -> Iterator[str]:
+    """Read again, since results hold nothing of a document's text."""
+    rows, passed = read_rows(files, field), 0
+    for place in places:
+        progress.report(f"Comparing matches, at document {place + 1:,}", 0, 0)
+        for row in islice(rows, place - passed, place - passed + 1):
+            with suppress(InputError):  # The file has gone since.
+                yield row.document().text
+        passed = place + 1

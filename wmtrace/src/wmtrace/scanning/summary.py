@@ -2,12 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
 import numpy as np
 
 from wmtrace.core.evidence import Decision, Namespace
+from wmtrace.scanning.near_copies import NearCopies, find_near_copies
 
 Record = Mapping[str, Any]
 """One document's JSON line, parsed."""
@@ -43,6 +44,8 @@ class ScanSummary(TypedDict):
     alpha: float
     expected_by_chance: float
     """At most this many hits on average, if no document were marked."""
+    near_copies: NearCopies | None
+    """Among the hits. A scan that an earlier release finished has None."""
     fdr: FalseDiscoveryControl
     first_errors: list[str]
 
@@ -54,13 +57,20 @@ def strongest_test(record: Record) -> Record | None:
 
 
 def summarize(
-    records: Iterable[Record], *, alpha: float, fdr: float, untested_keys: dict[str, str]
+    records: Iterable[Record],
+    read_texts: Callable[[Iterable[int]], Iterable[str]],
+    *,
+    alpha: float,
+    fdr: float,
+    untested_keys: dict[str, str],
 ) -> ScanSummary:
+    """`read_texts` gives the texts of the records at some places, which are in order."""
     counts: Counter[str] = Counter()
     by_key: Counter[str] = Counter()
     small_p_values = array("d")  # Only these can be discoveries, so only these are kept.
     first_errors: list[str] = []
-    for record in records:
+    hits = array("q")
+    for place, record in enumerate(records):
         counts["documents"] += 1
         counts["errors"] += "error" in record
         if record.get("skipped"):
@@ -76,7 +86,8 @@ def summarize(
         test = strongest_test(record)
         if test and test["verdict"]["decision"] != Decision.ABSTAIN:
             counts["tested"] += 1
-            counts["hits"] += test["verdict"]["decision"] == Decision.EVIDENCE
+            if test["verdict"]["decision"] == Decision.EVIDENCE:
+                hits.append(place)
             if test["result"]["adjusted_p_value"] <= fdr:
                 small_p_values.append(test["result"]["adjusted_p_value"])
     discoveries = benjamini_hochberg(small_p_values, counts["tested"], fdr)
@@ -86,12 +97,13 @@ def summarize(
         errors=counts["errors"],
         skipped=counts["skipped"],
         tested=counts["tested"],
-        hits=counts["hits"],
+        hits=len(hits),
         hidden_payloads=counts["hidden_payloads"],
         hits_by_key=dict(by_key),
         untested_keys=untested_keys,
         alpha=alpha,
         expected_by_chance=alpha * counts["tested"],
+        near_copies=find_near_copies(read_texts(hits) if len(hits) > 1 else ()),
         fdr=FalseDiscoveryControl(level=fdr, discoveries=discoveries, threshold=threshold),
         first_errors=first_errors,
     )

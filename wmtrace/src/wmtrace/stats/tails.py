@@ -53,31 +53,6 @@ def log_gamma_tail(total: float, shape: int) -> float:
     return _log_series(log_first, counts / total)
 
 
-def log_gamma_mixture_tail(total: float, shape: int, share: float) -> float:
-    """ln P((1 - share) G + share H >= total) for independent G, H ~ Gamma(shape, 1).
-
-    G + H is Gamma(2 shape) and independent of G / (G + H), which is Beta(shape, shape). So the
-    tail is a Beta average of Gamma tails, integrated over y = ln(G / H) around its saddle point.
-    """
-    require(0.0 <= share <= 1.0, "share must lie in [0, 1]")
-    small, large = sorted((share, 1 - share))
-    if small == 0 or total == 0:
-        return log_gamma_tail(total, shape)
-    mean = max(total / shape, 1.0)
-    linear = mean - 2 * large * small
-    root = math.sqrt(linear**2 - 4 * mean * large * small * (mean - 1))
-    tilt = 2 * (mean - 1) / (linear + root)
-    centre = math.log((1 - small * tilt) / (1 - large * tilt))
-    step = 0.6 / math.sqrt(shape)
-    half_width = 11 / math.sqrt(shape) + 30 / shape
-    y = np.arange(centre - half_width, centre + half_width, step)
-    log_weights = -shape * np.logaddexp(y / 2, -y / 2) * 2
-    log_weights += math.lgamma(2 * shape) - 2 * math.lgamma(shape) + math.log(step)
-    scales = small + (large - small) / (1 + np.exp(-y))
-    log_tails = [log_gamma_tail(total / scale, 2 * shape) for scale in scales.tolist()]
-    return min(0.0, float(np.logaddexp.reduce(log_weights + log_tails)))
-
-
 def _reach(variance: float) -> int:
     """The distance from the mean past which terms are below double precision."""
     return int(9 * math.sqrt(variance)) + 40

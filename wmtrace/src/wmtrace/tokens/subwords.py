@@ -1,5 +1,6 @@
 """A model's own tokenizer, applied as engines apply it: with no special tokens added."""
 
+import re
 from array import array
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,6 +21,14 @@ _LEAD_IN_CHARACTERS = 64
 _CALLS_BEFORE_ACCELERATING = 32
 _CHARACTERS_BEFORE_ACCELERATING = 2**18
 
+# A byte-level vocabulary writes printable bytes as themselves, and the others from U+0100 on.
+_UNPRINTABLE = [*range(33), *range(127, 161), 173]
+_BYTE_OF_SYMBOL = {
+    chr(256 + _UNPRINTABLE.index(byte) if byte in _UNPRINTABLE else byte): bytes([byte])
+    for byte in range(256)
+}
+_BYTE_PIECE = re.compile("<0x([0-9A-F]{2})>")
+
 
 class SubwordTokenizer(TextTokenizer):
     def __init__(self, tokenizer: Tokenizer, path: Path | None = None) -> None:
@@ -35,6 +44,17 @@ class SubwordTokenizer(TextTokenizer):
 
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size(with_added_tokens=True)
+
+    def token_bytes(self, token: int) -> bytes:
+        """What a token spells in running text, with its leading space. An unknown id is empty."""
+        piece = self._tokenizer.id_to_token(token) or ""
+        if self._is_byte_level:
+            return b"".join(_BYTE_OF_SYMBOL.get(symbol) or symbol.encode() for symbol in piece)
+        if byte := _BYTE_PIECE.fullmatch(piece):
+            return bytes.fromhex(byte[1])
+        if isinstance(self._tokenizer.decoder, decoders.WordPiece):
+            return (piece[2:] if piece.startswith("##") else f" {piece}").encode()
+        return piece.replace("\u2581", " ").encode()
 
     def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.uint32]:
         origin, skipped = self._lead_in(text, start)

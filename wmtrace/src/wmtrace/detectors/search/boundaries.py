@@ -7,8 +7,6 @@ import numpy as np
 
 from wmtrace.core.arrays import Floats
 from wmtrace.detectors.scoring import Scored
-from wmtrace.detectors.search.windows import new_nearby
-from wmtrace.stats.nulls import Null, log_likelihood_ratio
 
 Stretch = tuple[int, int]
 
@@ -23,9 +21,9 @@ _EDGE_REACH = 200
 
 
 class Boundaries:
-    def __init__(self, scored: Scored, null: Null) -> None:
-        self._scores, self._fresh, self._null = scored.scores, new_nearby(scored), null
-        self._looping = ~(self._fresh | self._fresh[scored.previous])
+    def __init__(self, scored: Scored) -> None:
+        self._scored = scored
+        self._looping = ~(scored.new_nearby | scored.new_nearby[scored.previous])
 
     def fit(self, stretch: Stretch, limits: Stretch) -> Stretch:
         """The likeliest marked passage that grows out of `stretch`, within `limits`."""
@@ -59,24 +57,27 @@ class Boundaries:
                 yield whole
 
     def _is_better_without(self, whole: Stretch, gap: Stretch) -> bool:
-        sums = np.array([self._sums(whole), self._sums(gap)])
-        sums[1] = sums[0] - sums[1]
-        with_gap, without = log_likelihood_ratio(self._null, sums[:, 0], sums[:, 1])
+        sums = np.column_stack([self._sums(whole), self._sums(whole) - self._sums(gap)])
+        with_gap, without = self._scored.table.log_likelihood_ratios(sums).max(axis=0)
         return bool(without - with_gap > math.log(whole[1] - whole[0]))
 
-    def _sums(self, stretch: Stretch) -> tuple[float, int]:
-        fresh = self._fresh[slice(*stretch)]
-        return float(self._scores[slice(*stretch)].sum(where=fresh)), int(np.count_nonzero(fresh))
+    def _sums(self, stretch: Stretch) -> Floats:
+        """Points, and then the tokens in each class."""
+        sums = self._scored.sums(*stretch, self._scored.new_nearby)
+        return np.concatenate([[sums.points], sums.counts])
 
     def _walk(self, stretch: Stretch, passage: Stretch, sign: int = 1) -> Floats:
         """Running log-likelihood ratio over `stretch`, for a mark as strong as `passage`'s."""
-        total, count = self._sums(passage)
-        null = self._null
-        tilt = null.tilt(np.array((total + _PRIOR_TOKENS * null.mean) / (count + _PRIOR_TOKENS)))
+        scored, table, part = self._scored, self._scored.table, slice(*stretch)
+        sums = self._sums(passage)
+        imagined = sums[1:] * (_PRIOR_TOKENS / max(1, sums[1:].sum()))
+        sums[0] += table.means @ imagined
+        sums[1:] += imagined
+        strength = int(table.log_likelihood_ratios(sums).argmax())
         walk = np.zeros(stretch[1] - stretch[0] + 1)
-        steps = np.multiply(self._scores[slice(*stretch)], sign * tilt, out=walk[1:])
-        steps -= sign * null.log_mgf(tilt)
-        np.multiply(steps, _LOOP_WEIGHT, out=steps, where=self._looping[slice(*stretch)])
+        steps = np.multiply(scored.points[part], sign * table.tilts[strength], out=walk[1:])
+        steps -= (sign * table.log_mgfs[strength]).take(scored.classes[part])
+        np.multiply(steps, _LOOP_WEIGHT, out=steps, where=self._looping[part])
         return walk.cumsum(out=walk)
 
 

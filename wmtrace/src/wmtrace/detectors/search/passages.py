@@ -1,16 +1,17 @@
 """From significant windows to passages."""
 
+import math
 from bisect import bisect, insort
 from collections.abc import Iterator
+from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from wmtrace.core.arrays import Floats
 from wmtrace.detectors.scoring import Scored
 from wmtrace.detectors.search.boundaries import Boundaries, Stretch
-from wmtrace.detectors.search.windows import Windows, unusual_windows
+from wmtrace.detectors.search.windows import Windows, promising_windows
 from wmtrace.detectors.significance import Test, Threshold
 
 # The exact tail is below its large-deviation estimate, but by less than this in ln.
@@ -27,42 +28,38 @@ class Passage(NamedTuple):
 
 def find_passages(scored: Scored, whole: Test, threshold: Threshold) -> list[Passage]:
     """Passages in order of position. There is one at least if any test is significant."""
-    null = threshold.key.null
     everything = (0, len(scored.scores))
-    least = threshold.least_neg_log_p - _ESTIMATE_SLACK
-    groups = [
-        each.take(each.approx_neg_log_p(null) > least) for each in unusual_windows(scored, null)
-    ]
-    passages = _search(Windows.join(groups), scored, threshold) if groups else []
+    windows = promising_windows(scored, threshold.least_neg_log_p - _ESTIMATE_SLACK)
+    passages = _search(windows, scored, threshold) if windows else []
     if not passages and threshold.is_met_by(whole):
-        return [Passage(Boundaries(scored, null).fit(everything, everything), whole)]
+        return [Passage(Boundaries(scored).fit(everything, everything), whole)]
     return sorted(passages)
 
 
 def _search(windows: Windows, scored: Scored, threshold: Threshold) -> list[Passage]:
     """Take the strongest window, fit passages to it, set aside what it overlaps, and repeat."""
-    boundaries = Boundaries(scored, threshold.key.null)
-    windows = windows.take((windows.starts + windows.stops).argsort(kind="stable"))
-    approx_neg_log_p = windows.approx_neg_log_p(threshold.key.null)
-    middles, lengths = (windows.starts + windows.stops) // 2, windows.stops - windows.starts
+    boundaries = Boundaries(scored)
+    middles = (windows.starts + windows.stops) // 2
+    inside_text = windows._replace(stops=np.minimum(windows.stops, len(scored.scores)))
+    lengths = inside_text.stops - windows.starts
 
+    @cache
     def test(index: int) -> Test:
-        total, count = float(windows.totals[index]), int(windows.counts[index])
-        return threshold.test(total, count, float(windows.bonferroni_factors[index]))
+        return threshold.test(windows.sums(index, scored), math.exp(windows.log_factors[index]))
 
     def confirmed(piece: Stretch) -> list[Passage]:
         """The piece, if a significant window lies mostly inside it."""
         inside = np.arange(*middles.searchsorted(piece))
         inside = inside[lengths[inside] <= 1.5 * (piece[1] - piece[0])]
-        best = test(inside[approx_neg_log_p[inside].argmax()]) if len(inside) else None
+        best = test(inside[windows.approx_neg_log_p[inside].argmax()]) if len(inside) else None
         return [Passage(piece, best)] if best and threshold.is_met_by(best) else []
 
     taken: list[Stretch] = [(0, 0), (len(scored.scores), len(scored.scores))]
     passages: list[Passage] = []
-    for index, free in _untaken(windows, approx_neg_log_p, taken):
+    for index, free in _untaken(inside_text, taken):
         if not threshold.is_met_by(strongest := test(index)):
             break
-        region = boundaries.fit((int(windows.starts[index]), int(windows.stops[index])), free)
+        region = boundaries.fit((int(windows.starts[index]), int(inside_text.stops[index])), free)
         found = [each for piece in boundaries.split(region) for each in confirmed(piece)]
         # Only the pieces are taken: a gap between them may still hold a weaker passage.
         for passage in found or [Passage(region, strongest)]:
@@ -71,13 +68,11 @@ def _search(windows: Windows, scored: Scored, threshold: Threshold) -> list[Pass
     return passages
 
 
-def _untaken(
-    windows: Windows, approx_neg_log_p: Floats, taken: list[Stretch]
-) -> Iterator[tuple[int, Stretch]]:
+def _untaken(windows: Windows, taken: list[Stretch]) -> Iterator[tuple[int, Stretch]]:
     """Strongest first, each window that overlaps nothing taken so far, and the room around it."""
-    order = (-approx_neg_log_p).argsort(kind="stable")
-    for batch in np.array_split(order, len(order) // _BATCH + 1):
-        # Nearly all overlap a passage from an earlier batch, and can be dropped together.
+    order = (-windows.approx_neg_log_p).argsort()
+    # Nearly all overlap a passage from an earlier batch, and can be dropped together.
+    for batch in (order[:1], *np.array_split(order[1:], len(order) // _BATCH + 1)):
         edges = np.array(taken)
         after = edges[:, 1].searchsorted(windows.starts[batch], side="right")
         for index in batch[edges[after, 0] >= windows.stops[batch]].tolist():

@@ -5,24 +5,23 @@ them than tokens. The whole text has half of alpha, and the lengths share the re
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wmtrace.core.arrays import Bools, Floats, Ints
-from wmtrace.detectors.scoring import Scored
-from wmtrace.stats.nulls import Null, log_likelihood_ratio
+from wmtrace.detectors.scoring import NEARBY, Scored, Sums
 
 SHORTEST_SEARCHED = 256
 """A shorter text is tested only as a whole: searching it would cost more than it could find."""
 
 _BLOCK = 8
-# Windows up to this long drop only nearby repeats, so that a passage keeps its evidence when
-# its word pairs also occur far earlier in the text.
-_NEARBY = 512
-# No window below this z-score can be significant after its Bonferroni correction.
-_LEAST_Z = 3.0
+# Up to this many blocks, all lengths are ranked in one step and their layout is kept.
+_FEW_BLOCKS = 1024
+_WINDOWS_AT_ONCE = 2**14
 # Only millions of marked tokens give more, and then a sample of them finds the same passages.
 _MOST_OF_ONE_LENGTH = 60_000
 
@@ -30,68 +29,89 @@ _MOST_OF_ONE_LENGTH = 60_000
 class Windows(NamedTuple):
     starts: Ints
     stops: Ints
-    totals: Floats
-    counts: Floats
-    bonferroni_factors: Floats
-    """The factor on each window's p-value."""
-
-    @staticmethod
-    def join(groups: Sequence["Windows"]) -> "Windows":
-        return Windows._make(map(np.concatenate, zip(*groups, strict=True)))
+    log_factors: Floats
+    """ln of the Bonferroni factor on each window's p-value."""
+    approx_neg_log_p: Floats
+    """Roughly -ln of each adjusted p-value: good enough to rank windows, not to judge them."""
 
     def take(self, which: Bools | Ints | slice) -> "Windows":
         return Windows._make(column[which] for column in self)
 
-    def approx_neg_log_p(self, null: Null) -> Floats:
-        """Roughly -ln of each adjusted p-value: good enough to rank windows, not to judge them."""
-        return log_likelihood_ratio(null, self.totals, self.counts) - np.log(
-            self.bonferroni_factors
-        )
+    def sums(self, index: int, scored: Scored) -> Sums:
+        start, stop = int(self.starts[index]), int(self.stops[index])
+        usable = scored.new_nearby if stop - start <= NEARBY else scored.new_anywhere
+        return scored.sums(start, min(stop, len(usable)), usable)
 
 
 def whole_text_factor(scored: Scored) -> int:
     return 2 if len(scored.scores) >= SHORTEST_SEARCHED else 1
 
 
-def new_nearby(scored: Scored) -> Bools:
-    """Positions that repeat nothing in the tokens just before them."""
-    earliest = np.arange(-_NEARBY, len(scored.previous) - _NEARBY, dtype=np.int32)
-    return scored.previous < np.maximum(earliest, 0, out=earliest)
+def promising_windows(scored: Scored, least: float) -> Windows | None:
+    """Those whose `approx_neg_log_p` is above `least`, in order of their middles.
+
+    The last window of each length may reach past the end of the text.
+    """
+    if len(scored.scores) < SHORTEST_SEARCHED:
+        return None
+    blocks = -(-len(scored.scores) // _BLOCK)
+    running = _running_sums(scored, blocks)
+    if blocks <= _FEW_BLOCKS:
+        found = _ranked(_whole_layout(blocks), running, scored, least)
+    else:
+        found = _by_middle(_sampled(each, running, scored, least) for each in _layouts(blocks))
+    return found if len(found.starts) else None
 
 
-def unusual_windows(scored: Scored, null: Null) -> list[Windows]:
-    """The windows that score well above chance, one group for each length that has any."""
-    size = len(scored.scores)
-    if size < SHORTEST_SEARCHED:
-        return []
-    blocks = -(-size // _BLOCK)
+def _layouts(blocks: int) -> Iterator[Windows]:
+    """The windows of each length, not yet ranked."""
     lengths = [base << doubling for doubling in range(blocks.bit_length()) for base in (4, 6)]
     lengths = [length for length in lengths if length < blocks]
-    nearby = _running_sums(scored.scores, new_nearby(scored))
-    anywhere = _running_sums(scored.scores, scored.previous < 0) if size > _NEARBY else nearby
-    mean, least_squared = null.mean, _LEAST_Z**2 * null.variance
-    groups = []
     for length in lengths:
-        sums = nearby if length * _BLOCK <= _NEARBY else anywhere
         stride = max(1, length // 8)
         places = math.ceil((blocks - length) / stride) + 1
-        totals, counts = sums[:, length::stride][:, :places] - sums[:, ::stride][:, :places]
-        unusual = (totals > counts * mean + np.sqrt(counts * least_squared)).nonzero()[0]
-        if len(unusual):
-            unusual = unusual[:: 1 + len(unusual) // _MOST_OF_ONE_LENGTH]
-            starts = unusual * (stride * _BLOCK)
-            stops = np.minimum(starts + length * _BLOCK, size)
-            bonferroni_factors = np.full(len(unusual), 2.0 * len(lengths) * places)
-            groups.append(
-                Windows(starts, stops, totals[unusual], counts[unusual], bonferroni_factors)
-            )
-    return groups
+        starts = np.arange(places) * (stride * _BLOCK)
+        log_factors = np.full(places, math.log(2 * len(lengths) * places))
+        yield Windows(starts, starts + length * _BLOCK, log_factors, log_factors)
 
 
-def _running_sums(scores: Floats, usable: Bools) -> Floats:
-    """Rows of total score and of usable tokens before each block, level past the end."""
-    edges = np.arange(0, len(scores), _BLOCK)
-    sums = np.zeros((2, len(edges) + len(edges) // 8 + 2))
-    sums[0, 1 : len(edges) + 1] = np.add.reduceat(scores * usable, edges)
-    sums[1, 1 : len(edges) + 1] = np.add.reduceat(usable, edges, dtype=np.uint8)
-    return sums.cumsum(axis=1, out=sums)
+@lru_cache(maxsize=256)
+def _whole_layout(blocks: int) -> Windows:
+    return _by_middle(_layouts(blocks))
+
+
+def _by_middle(groups: Iterable[Windows]) -> Windows:
+    windows = Windows._make(map(np.concatenate, zip(*groups, strict=True)))
+    return windows.take((windows.starts + windows.stops).argsort(kind="stable"))
+
+
+def _sampled(layout: Windows, running: NDArray[np.int32], scored: Scored, least: float) -> Windows:
+    starts = range(0, len(layout.starts), _WINDOWS_AT_ONCE)
+    parts = (layout.take(slice(start, start + _WINDOWS_AT_ONCE)) for start in starts)
+    found = _by_middle(_ranked(part, running, scored, least) for part in parts)
+    return found.take(slice(None, None, 1 + len(found.starts) // _MOST_OF_ONE_LENGTH))
+
+
+def _ranked(layout: Windows, running: NDArray[np.int32], scored: Scored, least: float) -> Windows:
+    rows = running.shape[1]
+    half = (layout.stops - layout.starts > NEARBY) * rows
+    flat = running.reshape(2 * rows, -1)
+    sums = flat.take(np.minimum(layout.stops // _BLOCK, rows - 1) + half, axis=0)
+    sums -= flat.take(layout.starts // _BLOCK + half, axis=0)  # (windows, 1 + classes)
+    ratios = scored.table.log_likelihood_ratios(sums.astype(np.float64).T)  # (tilts, windows)
+    approx_neg_log_p = ratios.max(axis=0) - layout.log_factors
+    ranked = layout._replace(approx_neg_log_p=approx_neg_log_p)
+    return ranked.take((approx_neg_log_p > least).nonzero()[0])
+
+
+def _running_sums(scored: Scored, blocks: int) -> NDArray[np.int32]:
+    """Points and class counts before each block: (new nearby or anywhere, blocks + 1, columns)."""
+    columns = 1 + len(scored.table.points)
+    edges = np.arange(0, len(scored.scores), _BLOCK)
+    cells = (np.arange(blocks) * columns + 1).repeat(_BLOCK)[: len(scored.scores)]
+    cells += scored.classes
+    running = np.zeros((2, blocks + 1, columns), dtype=np.int32)
+    for sums, usable in zip(running, (scored.new_nearby, scored.new_anywhere), strict=True):
+        sums[1:] = np.bincount(cells[usable], minlength=blocks * columns).reshape(blocks, columns)
+        sums[1:, 0] = np.add.reduceat(scored.points * usable, edges, dtype=np.int32)
+    return running.cumsum(axis=1, out=running)

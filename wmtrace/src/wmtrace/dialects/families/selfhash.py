@@ -3,6 +3,7 @@
 import numpy as np
 
 from wmtrace.core.arrays import MASK64, Ints, Unsigned
+from wmtrace.dialects.base import CONTEXT_FREE_INFLATION
 from wmtrace.prng.devices import Device
 
 TABLE_SIZE = 1_000_003
@@ -29,6 +30,6 @@ def signed_seeds(values: Ints) -> Unsigned:
 def selfhash_inflation(width: int) -> float:
     """Some windows are seeded by their own token alone, so common words matter as well as pairs.
 
-    At width 1 all are, and the p-value itself allows for that.
+    At width 1 all are.
     """
-    return 1.0 if width == 1 else 10.0
+    return CONTEXT_FREE_INFLATION if width == 1 else 10.0
