@@ -100,7 +100,7 @@ def create(
     if requirements:
         (prefix / "requirements.txt").write_text("\n".join(requirements))
         (prefix / "pins.txt").write_text("\n".join(pins))
-        install = ["pip", "install", "--python=bin/python", *options]
+        install = ["pip", "install", "--quiet", "--python=bin/python", *options]
         run_uv(
             [*install, "--requirement=requirements.txt", "--constraint=pins.txt"],
             f"install {what}. Check the name, the version and the network",

@@ -15,7 +15,7 @@ from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import Progress
 from typebench.provision import environments
 
-_NO_SOLUTION = "No solution found"
+NO_SOLUTION = "No solution found"
 # A failure of the package's own build, as against one of the network.
 _BUILD_FAILED = re.compile(
     r"Failed to (?:download and )?build\s+`([\w.-]+).*?"
@@ -72,32 +72,35 @@ def name_of(line: str) -> str:
 
 def install(request: Request, what: str, progress: Progress) -> tuple[Path, Outcome]:
     """The environment's interpreter, and what went into it. Both are cached."""
-    interpreters = {v: environments.find_python(v) for v in request.python_versions}
 
     def build(prefix: Path) -> None:
-        outcome = _Installer(request, prefix, interpreters, what).run()
+        outcome = _Installer(request, prefix, what).run()
         (prefix / "outcome.json").write_text(json.dumps(asdict(outcome)))
 
-    prefix = environments.cached("projects", (request, interpreters), build, progress, what)
-    return prefix / "venv/bin/python", Outcome(**json.loads((prefix / "outcome.json").read_text()))
+    def built(key: object) -> tuple[Path, Outcome]:
+        prefix = environments.cached("projects", key, build, progress, what)
+        outcome = Outcome(**json.loads((prefix / "outcome.json").read_text()))
+        return prefix / "venv/bin/python", outcome
+
+    python, outcome = built(request)
+    # The target Python may have been installed, or removed, since then.
+    available = environments.find_python(outcome.python_version).resolve()
+    return (python, outcome) if python.resolve() == available else built((request, available))
 
 
 class _Installer:
     """Works in a folder that holds one generated project, so uv never sees the user's."""
 
-    def __init__(
-        self, request: Request, folder: Path, interpreters: dict[str, Path], what: str
-    ) -> None:
+    def __init__(self, request: Request, folder: Path, what: str) -> None:
         self._request = request
         self._folder = folder
-        self._interpreters = interpreters
         self._outcome = Outcome()
         self._lines = list(request.required)
         # The names that `_lines` resolve to.
         self._present: set[str] = set()
         self._purpose = (
-            f"install {what}. Check the network, choose with --python-version, --extra and "
-            "--group, or name an environment with --python"
+            f"install {what}. Check the network, choose with --python-version, --extra, --group "
+            "and, among several packages, --source, or name an environment with --python"
         )
 
     def run(self) -> Outcome:
@@ -134,7 +137,7 @@ class _Installer:
         try:
             self._present = self._resolve(self._lines + lines)
         except TypebenchError as error:
-            if _NO_SOLUTION not in str(error):
+            if NO_SOLUTION not in str(error):
                 raise
             if len(needed) == 1:
                 self._outcome.conflicting.append(needed[0].label)
@@ -148,7 +151,7 @@ class _Installer:
 
     @property
     def _python(self) -> Path:
-        return self._interpreters[self._outcome.python_version]
+        return environments.find_python(self._outcome.python_version)
 
     def _resolve_for_some_python(self, lines: list[str]) -> set[str]:
         errors: list[TypebenchError] = []
@@ -158,7 +161,7 @@ class _Installer:
                 return self._resolve(lines)
             except TypebenchError as error:
                 errors.append(error)
-                if not re.search(rf"{_NO_SOLUTION}.*(?:Python|ABI)", str(error), re.DOTALL):
+                if not re.search(rf"{NO_SOLUTION}.*(?:Python|ABI)", str(error), re.DOTALL):
                     break
         raise errors[0]
 
@@ -179,10 +182,10 @@ class _Installer:
         if command == "install":
             files = [f"--requirement={file}" for file in files]
         target = environments.target_option(self._outcome.python_version)
+        arguments = ["pip", command, "--quiet", *files, "--constraint=pins.txt", target, *options]
         while True:
             self._write_project(lines)
             try:
-                arguments = ["pip", command, *files, "--constraint=pins.txt", target, *options]
                 environments.run_uv(arguments, self._purpose, self._folder)
                 return
             except TypebenchError as error:

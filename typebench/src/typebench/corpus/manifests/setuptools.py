@@ -28,7 +28,9 @@ def read_metadata(file: Path, manifest: Manifest) -> None:
             extras.setdefault(name, []).append(_EXTRA_MARKER.sub('python_version >= "3"', line))
         if not names:
             required.append(line)
-    manifest.offer(file.name, required)
+    # Before version 2.2 a source archive's metadata could leave its requirements out.
+    if required or extras or not (file.parent / "setup.py").exists():
+        manifest.offer(file.name, required)
     manifest.extras = extras | manifest.extras
 
 
