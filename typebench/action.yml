@@ -16,9 +16,12 @@ inputs:
   budget:
     description: Seconds to spend on pairs, at most. By default 300, or up to 1800 for slow checkers.
     default: ""
+  metric:
+    description: time, or instructions, for which the runner needs valgrind or hardware counters.
+    default: time
   margin:
-    description: Smaller changes count as the same. 0.05 is 5%.
-    default: "0.05"
+    description: Smaller changes count as the same. By default 0.05, or 0.005 for instructions.
+    default: ""
   options:
     description: Further options for `typebench ab`, separated by spaces.
     default: ""
@@ -50,6 +53,7 @@ runs:
         CANDIDATE: ${{ inputs.candidate }}
         TOOL: ${{ inputs.tool }}
         BUDGET: ${{ inputs.budget }}
+        METRIC: ${{ inputs.metric }}
         MARGIN: ${{ inputs.margin }}
         OPTIONS: ${{ inputs.options }}
       run: |
@@ -58,7 +62,7 @@ runs:
         set -f
         status=0
         "$bin/typebench" ab --baseline="$BASELINE" --candidate="$CANDIDATE" ${TOOL:+"--tool=$TOOL"} \
-          ${BUDGET:+"--budget=$BUDGET"} --margin="$MARGIN" \
+          ${BUDGET:+"--budget=$BUDGET"} --metric="$METRIC" ${MARGIN:+"--margin=$MARGIN"} \
           --output="$out/ab.json" --markdown="$out/ab.md" $OPTIONS -- "$PROJECT" || status=$?
         if [ -f "$out/ab.md" ]; then
           cat "$out/ab.md" >> "$GITHUB_STEP_SUMMARY"

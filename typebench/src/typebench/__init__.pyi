@@ -5,11 +5,15 @@ from .contracts.models import Results as Results
 from .contracts.models import RunResult as RunResult
 from .contracts.outcome import RawRun as RawRun
 from .contracts.outcome import classify_default as classify_default
+from .contracts.reports import BisectResult as BisectResult
+from .contracts.reports import DiagnosticsResult as DiagnosticsResult
+from .contracts.reports import ProfileResult as ProfileResult
 from .contracts.runconfig import Plan as Plan
 from .contracts.runconfig import ProjectSpec as ProjectSpec
 from .contracts.storage import load_results as load_results
 from .contracts.storage import save as save
 from .contracts.taxonomy import FailurePhase as FailurePhase
+from .contracts.taxonomy import Metric as Metric
 from .contracts.taxonomy import ResultClass as ResultClass
 from .contracts.taxonomy import Scenario as Scenario
 from .contracts.taxonomy import ThreadMode as ThreadMode
@@ -21,11 +25,16 @@ from .engine.wrapper import run_command as run_command
 from .provision.checkers import install as install
 from .provision.checkers import parse_spec as parse_spec
 from .site import build_site as build_site
+from .suite.bisect import bisect as bisect
+from .suite.diagnostics import diagnostics as diagnostics
 from .suite.gate import GateSettings as GateSettings
 from .suite.gate import ab as ab
 from .suite.merge import merge as merge
 from .suite.plans import load_plan as load_plan
+from .suite.profile import ProfileSettings as ProfileSettings
+from .suite.profile import profile as profile
 from .suite.runner import compare as compare
 from .suite.runner import run_suite as run_suite
+from .suite.stage import stage as stage
 
 __version__: str

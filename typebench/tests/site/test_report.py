@@ -6,8 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from typebench.contracts.storage import save
 from typebench.present.text import comparisons
+from typebench.present.trends import trends
 from typebench.site import render
-from typebench.site.trends import trends
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = '=1+1 </pre><script>document.title="x"</script><img src=x> | ```'
@@ -49,7 +49,7 @@ def test_site_in_a_browser(site):
         page.goto((site / "index.html").as_uri())
         assert (requests, errors) == ([page.url], [])
 
-        assert page.locator(".failure pre").inner_text() == HOSTILE
+        assert page.locator(".failure pre.output").inner_text() == HOSTILE
         assert page.locator("script, img, b").count() == 0
         first = page.locator("#comparison-1")
         names = first.locator("tbody th").all_inner_texts()

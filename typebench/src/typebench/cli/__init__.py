@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import typebench
-from typebench.cli import ab, compare, report, suite
+from typebench.cli import ab, compare, investigate, report, suite
 from typebench.cli.output import reports_errors
 
 app = typer.Typer(
@@ -19,10 +19,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(reports_errors(compare.compare))
+app.command()(reports_errors(investigate.diagnostics))
+app.command()(reports_errors(investigate.profile))
 app.command()(reports_errors(ab.ab))
+app.command()(reports_errors(ab.bisect))
 app.command()(reports_errors(suite.suite))
 app.command()(reports_errors(suite.merge))
 app.command()(reports_errors(report.report))
+app.command()(reports_errors(investigate.stage))
 app.command()(reports_errors(compare.run))
 app.command()(reports_errors(compare.doctor))
 

@@ -74,8 +74,8 @@ def compare(
     unfinished = unfinished_path(output)
     with keeping_results(unfinished), showing_progress() as progress:
         results = runner.compare(plan, output, progress)
-    show_results(console(), results)
     tell(f"Results: {output if any(run.timing for run in results.runs) else unfinished}")
+    show_results(console(), results)
     if results.nothing_succeeded:
         raise typer.Exit(FAILED)
 

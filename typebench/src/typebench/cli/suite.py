@@ -26,8 +26,8 @@ def suite(
     advice = "Run the same command to resume."
     with keeping_results(output, advice), showing_progress() as progress:
         results = run_file(file, output, part, progress)
-    show_results(console(), results)
     tell(f"Results: {output}")
+    show_results(console(), results)
     if not results.complete:
         tell("Something could not be set up. Run the same command to try it again.")
     if results.nothing_succeeded:

@@ -124,6 +124,8 @@ class Message(Record):
 
     path: str
     line: int
+    # The line on which the statement around it starts.
+    statement: int
     rule: str
     text: str
 

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import itertools
 from collections.abc import Callable, Sequence
 
 from typebench.contracts.models import Estimate, Results, RunResult
-from typebench.present import text
+from typebench.present import loop, text
+from typebench.present.trends import trends
 
 Cell = str | float | None
 
@@ -40,7 +42,15 @@ _COLUMNS: dict[str, Callable[[RunResult], Cell]] = {
     "files": lambda run: run.files,
     "diagnostics": lambda run: run.diagnostics,
     "error_detail": lambda run: run.error_detail,
+    "route": loop.route,
+    "importer_s": lambda run: _value(loop.importer_s(run)),
+    "definition_s": lambda run: _value(loop.definition_s(run)),
 }
+_TREND_COLUMNS = ("trend", "trend_order", "trend_part", "trend_cut", "anchor", "ratio_to_anchor")
+
+
+def _value(estimate: Estimate | None) -> float | None:
+    return estimate.value if estimate else None
 
 
 def _low(estimate: Estimate | None) -> float | None:
@@ -59,12 +69,27 @@ def _harmless(value: Cell) -> Cell:
     return quote + text.printable(value)
 
 
+def _trend_cells(comparisons: Sequence[text.Comparison]) -> dict[int, list[Cell]]:
+    """By the id of each run in a trend. Its seconds are comparable only within one part."""
+    cells: dict[int, list[Cell]] = {}
+    for trend in trends(comparisons):
+        order = itertools.count(1)
+        for part, stretch in enumerate(trend.stretches, 1):
+            for run, ratio in zip(stretch.runs, stretch.ratios, strict=True):
+                place = [trend.title, next(order), part, stretch.change]
+                cells[id(run)] = [*place, trend.anchor, _value(ratio)]
+    return cells
+
+
 def results_csv(files: Sequence[Results]) -> str:
+    comparisons = [comparison for results in files for comparison in text.comparisons(results)]
+    in_trends = _trend_cells(comparisons)
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(_COLUMNS)
-    for results in files:
-        for comparison in text.comparisons(results):
-            for run in comparison.runs:
-                writer.writerow(_harmless(read(run)) for read in _COLUMNS.values())
+    writer.writerow([*_COLUMNS, *_TREND_COLUMNS])
+    for comparison in comparisons:
+        for run in comparison.runs:
+            cells = [read(run) for read in _COLUMNS.values()]
+            cells += in_trends.get(id(run), [None] * len(_TREND_COLUMNS))
+            writer.writerow(map(_harmless, cells))
     return output.getvalue()

@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+
+from packaging.version import InvalidVersion, Version
 
 from typebench.contracts.models import Estimate, Machine, Results, RunResult
 from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
+from typebench.present import loop
 from typebench.present.work import work_notes
 
 NOTHING = "-"
@@ -19,12 +22,30 @@ SCENARIOS = {
     Scenario.LSP_EDIT: "editor, edit to diagnostic",
     Scenario.LOOP: "the daily loop",
 }
+_PHASES = {
+    FailurePhase.INSTALL: "while being installed",
+    FailurePhase.PROBE: "in its first, untimed run (the probe phase)",
+    FailurePhase.TIMING: "in a measured run (the timing phase)",
+    FailurePhase.MEMORY: "in a run for memory (the memory phase)",
+}
 # Control characters and direction overrides, which could rewrite what a reader sees.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def by_version(run: RunResult) -> tuple[str, Version, str]:
+    """Checkers go in alphabetical order, which favours none, and 1.9 goes before 1.10."""
+    try:
+        return run.tool, Version(run.tool_version), run.label
+    except InvalidVersion:
+        return run.tool, Version("0"), run.label
 
 
 def significant(value: float) -> str:
@@ -51,6 +72,12 @@ def with_interval(
     return f"{show(estimate.value)}{unit}{gap}({low}\N{EN DASH}{high})"
 
 
+def milliseconds(estimate: Estimate | None, gap: str = " ") -> str:
+    if estimate is None:
+        return NOTHING
+    return with_interval(estimate, " ms", lambda value: significant(1000 * value), gap)
+
+
 def ratio(run: RunResult, gap: str = " ") -> str:
     if run.ratio is None:
         return NOTHING
@@ -75,7 +102,7 @@ def failure(run: RunResult) -> str:
         return "the project or the checker could not be installed"
     if run.failure_phase is FailurePhase.PROOF:
         return f"{run.result_class}, did not prove the work"
-    return f"{run.result_class} in the {run.failure_phase} phase"
+    return f"{run.result_class} {_PHASES[run.failure_phase or FailurePhase.PROBE]}"
 
 
 def culprit(run: RunResult) -> str:
@@ -84,16 +111,20 @@ def culprit(run: RunResult) -> str:
 
 
 def row(run: RunResult, gap: str = " ") -> list[str]:
-    """The cells under COLUMNS. `gap` separates an estimate from its interval."""
+    """The cells under its comparison's columns. `gap` separates an estimate from its interval."""
     cells = [run.label, standing(run)]
     if (timing := run.timing) is None:
         return cells + [NOTHING] * (len(COLUMNS) - len(cells))
+    memory = mebibytes(run.memory.peak_bytes) if run.memory else NOTHING
+    if run.scenario is Scenario.LOOP:
+        times = (timing.wall_s, loop.importer_s(run), loop.definition_s(run))
+        return [*cells, loop.route(run), *(milliseconds(time, gap) for time in times), memory]
     return [
         *cells,
         with_interval(timing.wall_s, " s", gap=gap),
         ratio(run, gap),
         seconds(timing.cpu_s),
-        mebibytes(run.memory.peak_bytes) if run.memory else NOTHING,
+        memory,
         significant(timing.lines_per_s) if timing.lines_per_s else NOTHING,
     ]
 
@@ -125,14 +156,33 @@ class Comparison:
         return self.runs[0]
 
     @property
+    def as_configured(self) -> bool:
+        return any(run.project_info.as_configured for run in self.runs if run.project_info)
+
+    @property
     def conditions(self) -> str:
-        infos = [run.project_info for run in self.runs if run.project_info]
-        configured = ", as configured" if any(info.as_configured for info in infos) else ""
+        configured = ", as configured" if self.as_configured else ""
         return f"{SCENARIOS[self.first.scenario]}, {cores(self.runs)}{configured}"
 
     @property
     def title(self) -> str:
         return f"{self.first.project}: {self.conditions}"
+
+    @property
+    def lines(self) -> int:
+        return max((run.project_info.lines for run in self.runs if run.project_info), default=0)
+
+    @property
+    def is_loop(self) -> bool:
+        return self.first.scenario is Scenario.LOOP
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return loop.COLUMNS if self.is_loop else COLUMNS
+
+    @property
+    def legend(self) -> list[str]:
+        return [loop.LEGEND] if self.is_loop else []
 
     @property
     def failures(self) -> list[RunResult]:
@@ -151,15 +201,16 @@ class Comparison:
                 else "One round gives no interval, so nothing can be told apart."
             )
         if methods := sorted({run.memory.method for run in timed if run.memory}):
-            notes.append(f"Memory is the process tree's peak ({', '.join(methods)}).")
+            when = "size after the edits" if self.is_loop else "peak"
+            notes.append(f"Memory is the process tree's {when} ({', '.join(methods)}).")
         if ties := [
             f"{run.label} and {other}"
             for run in timed
-            for other in run.tied_with
-            if run.label < other
+            for other in [later.label for later in timed[timed.index(run) + 1 :]]
+            if other in run.tied_with
         ]:
             notes.append(f"Tied: {'; '.join(ties)}.")
-        notes += work_notes(timed)
+        notes += work_notes(self.runs)
         if busy := next((run for run in timed if run.machine_was_busy), None):
             notes.append(
                 f"The machine was busy at the start (load {busy.environment.load_average})."
@@ -172,11 +223,10 @@ class Comparison:
 
 
 def comparisons(results: Results) -> list[Comparison]:
-    """Checkers in alphabetical order, which favours none of them."""
     groups: dict[object, list[RunResult]] = {}
     for run in results.runs:
         groups.setdefault((run.project, run.thread_mode, run.scenario), []).append(run)
-    return [Comparison(sorted(runs, key=lambda run: run.label)) for runs in groups.values()]
+    return [Comparison(sorted(runs, key=by_version)) for runs in groups.values()]
 
 
 def unmeasured(results: Results) -> list[str]:

@@ -7,12 +7,12 @@ import jinja2
 
 import typebench
 from typebench.contracts.models import Results
-from typebench.contracts.storage import write_atomically
-from typebench.present import text
+from typebench.contracts.storage import save, write_atomically
+from typebench.present import summary, text
 from typebench.present.markdown import results_markdown
 from typebench.present.spreadsheet import results_csv
-from typebench.site import charts
-from typebench.site.trends import calibration_s, trends
+from typebench.present.trends import trends
+from typebench.site import charts, rerun
 
 
 def _finalize(value: object) -> object:
@@ -28,19 +28,22 @@ def render(files: Sequence[Results]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    comparisons = [comparison for results in files for comparison in text.comparisons(results)]
-    comparisons.sort(key=lambda c: (c.first.project, c.first.started))
+    entries = rerun.entries(files)
+    comparisons = [entry.comparison for entry in entries]
     runs = [run for comparison in comparisons for run in comparison.runs]
     return templates.get_template("index.html").render(
         version=typebench.__version__,
         text=text,
         charts=charts,
-        calibration_s=calibration_s,
+        summary=summary,
+        rerun=rerun,
+        entries=entries,
+        summaries=summary.summaries(comparisons),
         comparisons=comparisons,
         runs=runs,
         tools=sorted({run.tool for run in runs}),
         machines={run.environment.machine_id: run.environment for run in runs},
-        failures=[(c, run) for c in comparisons for run in c.failures],
+        failures=[(entry, run) for entry in entries for run in entry.comparison.failures],
         unmeasured=sorted({name for results in files for name in text.unmeasured(results)}),
         panels=charts.panels(comparisons),
         trends=trends(comparisons),
@@ -48,7 +51,12 @@ def render(files: Sequence[Results]) -> str:
 
 
 def build_site(files: Sequence[Results], folder: Path) -> Path:
-    """Write index.html, results.md and results.csv, and return the path of the first."""
+    """Write index.html, results.md, results.csv and each comparison's JSON.
+
+    Returns the path of the first.
+
+        build_site([load_results(Path("results.json"))], Path("site"))
+    """
     distinct = [results for index, results in enumerate(files) if results not in files[:index]]
     pages = {
         "index.html": render(distinct),
@@ -56,6 +64,8 @@ def build_site(files: Sequence[Results], folder: Path) -> Path:
         "results.csv": results_csv(distinct),
     }
     folder.mkdir(parents=True, exist_ok=True)
+    for entry in rerun.entries(distinct):
+        save(entry.results, folder / entry.file)
     for name, content in pages.items():
         write_atomically(folder / name, content)
     return folder / "index.html"

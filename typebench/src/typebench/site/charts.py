@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from typebench.contracts.models import Estimate, RunResult
-from typebench.present.text import Comparison
+from typebench.present.summary import by_conditions
+from typebench.present.text import Comparison, by_version
 
 _MOST_TICKS = 4
 
@@ -70,6 +71,10 @@ def time_scale(runs: Sequence[RunResult]) -> LogScale:
     return scale(value for run in runs if run.timing for value in _extent(run.timing.wall_s))
 
 
+def largest_peak(runs: Sequence[RunResult]) -> int:
+    return max((run.memory.peak_bytes for run in runs if run.memory), default=0)
+
+
 @dataclass(frozen=True)
 class Panel:
     """Each checker's latest comparison on each project, on one machine under like conditions."""
@@ -78,7 +83,8 @@ class Panel:
 
     @property
     def labels(self) -> list[str]:
-        return sorted({run.label for c in self.comparisons for run in c.runs})
+        runs = sorted((run for c in self.comparisons for run in c.runs), key=by_version)
+        return list(dict.fromkeys(run.label for run in runs))
 
     def has(self, project: str, label: str) -> bool:
         runs = (run for comparison in self.comparisons for run in comparison.runs)
@@ -103,17 +109,12 @@ class Panel:
 
 
 def panels(comparisons: Sequence[Comparison]) -> list[Panel]:
-    """Expects the comparisons in date order within each project."""
-    groups: dict[object, list[Comparison]] = {}
-    for comparison in comparisons:
-        first = comparison.first
-        key = (first.environment.machine_id, first.scenario, first.thread_mode, first.cores)
-        groups.setdefault(key, []).append(comparison)
     found: list[Panel] = []
-    for group in groups.values():
+    for group in by_conditions(comparisons):
         latest = {(run.project, run.label): c for c in group for run in c.runs}
         if len({project for project, _ in latest}) > 1:
-            found.append(Panel([c for c in group if any(c is kept for kept in latest.values())]))
+            kept = [c for c in group if any(c is other for other in latest.values())]
+            found.append(Panel(sorted(kept, key=lambda comparison: comparison.first.project)))
     return found
 
 

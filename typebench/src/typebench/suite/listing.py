@@ -1,9 +1,12 @@
 """A checker's full list of diagnostics, and what changed between two lists."""
 
+import tokenize
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from itertools import groupby
 
 from typebench.contracts.models import DiagnosticChange, Message
 from typebench.contracts.outcome import RawRun
@@ -28,6 +31,21 @@ class Listing:
     found: list[Located]
 
 
+def _statement_starts(lines: list[bytes]) -> list[int]:
+    """The lines that continue no other. Past a syntax error, that is every line."""
+    continued: set[int] = set()
+    start = 0
+    ignored = (tokenize.ENCODING, tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
+    with suppress(SyntaxError, tokenize.TokenError, UnicodeDecodeError):
+        for token in tokenize.tokenize((line + b"\n" for line in lines).__next__):
+            if token.type == tokenize.NEWLINE:
+                continued.update(range(start + 1, token.end[0] + 1) if start else ())
+                start = 0
+            elif token.type not in ignored:
+                start = start or token.start[0]
+    return [number for number in range(1, len(lines) + 1) if number not in continued]
+
+
 def list_messages(contender: Contender) -> Listing:
     """From a cold run on the unplanted sources. A failure goes into the contender's record."""
     adapter, project = contender.trial.adapter, contender.trial.project
@@ -38,10 +56,6 @@ def list_messages(contender: Contender) -> Listing:
         outputs.append(invocation.run())
         return outputs[-1]
 
-    @cache
-    def lines_of(path: str) -> list[bytes]:
-        return project.files.get(path, b"").splitlines()
-
     with scratch_folder() as scratch:
         trial = CommandTrial(adapter, project, cold, scratch)
         seen = contender.attempt(FailurePhase.PROBE, lambda: trial.run(keeping_output))
@@ -49,11 +63,21 @@ def list_messages(contender: Contender) -> Listing:
         return Listing(adapter.name, [])
     contender.result.result_class = seen.result_class
     contender.result.diagnostics = seen.diagnostics
+    reported = sorted(trial.diagnostics(outputs[-1]), key=lambda item: (item.path, item.line))
     found: list[Located] = []
-    for item in sorted(trial.diagnostics(outputs[-1]), key=lambda item: (item.path, item.line)):
-        message = Message(path=item.path, line=item.line, rule=item.code, text=item.message)
-        code = b"".join(lines_of(item.path)[item.line - 1 : item.line]).strip()
-        found.append(Located(message, code))
+    for path, items in groupby(reported, key=lambda item: item.path):
+        lines = trial.files.get(path, b"").splitlines()
+        starts = _statement_starts(lines)
+        for item in items:
+            is_inside = 1 <= item.line <= len(lines)
+            message = Message(
+                path=trial.cited(path),
+                line=item.line,
+                statement=starts[bisect_right(starts, item.line) - 1] if is_inside else item.line,
+                rule=item.code,
+                text=trial.cited(item.message),
+            )
+            found.append(Located(message, lines[item.line - 1].strip() if is_inside else b""))
     return Listing(adapter.name, found)
 
 
@@ -73,10 +97,15 @@ def _unmatched(
     return [item for items in waiting.values() for item in items], appeared
 
 
+def flagged_lines(messages: list[Message]) -> set[tuple[str, int]]:
+    """Checkers pick different lines of one long statement, so its first line stands for all."""
+    return {(message.path, message.statement) for message in messages}
+
+
 def on_other_lines(messages: list[Message], others: list[Message]) -> list[Message]:
     """Two checkers share neither rules nor wording, so they agree only in flagging a line."""
-    flagged = {(message.path, message.line) for message in others}
-    return [message for message in messages if (message.path, message.line) not in flagged]
+    flagged = flagged_lines(others)
+    return [message for message in messages if (message.path, message.statement) not in flagged]
 
 
 def what_changed(baseline: Listing, candidate: Listing) -> DiagnosticChange:

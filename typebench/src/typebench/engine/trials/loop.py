@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from typebench.contracts.errors import TypebenchError
 from typebench.contracts.taxonomy import ResultClass, Route, Timer
 from typebench.engine.memory.peak import TreeSampler
 from typebench.engine.proof.interface import InterfaceEdit, choose_files, plant_interface
@@ -22,6 +23,8 @@ class LoopTrial(Trial):
 
     def command(self) -> list[str]:
         """That of the chosen route, and until then that of the first to be tried."""
+        if self.project.own_layout:
+            raise TypebenchError("The daily loop runs stock settings. Leave out --as-configured.")
         return self._session().command()
 
     def probe(self) -> Observation:

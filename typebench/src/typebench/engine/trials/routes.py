@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from typebench.adapters.base import Daemon, Position
 from typebench.contracts.outcome import RawRun, classify_default, excerpt
-from typebench.contracts.taxonomy import ResultClass, Route
+from typebench.contracts.taxonomy import ResultClass, Route, Scenario
 from typebench.engine.proof.planting import Plant
 from typebench.engine.trials.base import Observation, Trial
 from typebench.engine.trials.lsp import Server
@@ -159,7 +159,8 @@ class CommandSession(Session):
     route = Route.COMMAND
 
     def command(self) -> list[str]:
-        return self.trial.adapter.command(replace(self.trial.config, keep_cache=True))
+        adapter, config = self.trial.adapter, replace(self.trial.config, keep_cache=True)
+        return [*adapter.command(config), *adapter.installation.arguments]
 
     def start(self) -> None:
         """Nothing runs between edits."""
@@ -197,7 +198,7 @@ class DaemonSession(CommandSession):
         self._daemon = daemon
 
     def command(self) -> list[str]:
-        return self._daemon.serve
+        return [*self._daemon.serve, *self.trial.adapter.installation.arguments]
 
     def start(self) -> None:
         trial = self.trial
@@ -230,7 +231,8 @@ class DaemonSession(CommandSession):
 
 def sessions_for(trial: Trial) -> list[Session]:
     """A new session on each route that the checker has."""
-    found: list[Session] = [ServerSession(trial)] if trial.adapter.has_server else []
+    has_server = trial.adapter.offers(Scenario.LSP_EDIT)
+    found: list[Session] = [ServerSession(trial)] if has_server else []
     if daemon := trial.adapter.daemon(trial.config):
         found.append(DaemonSession(trial, daemon))
     return [*found, CommandSession(trial)]

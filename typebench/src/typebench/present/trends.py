@@ -4,10 +4,10 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.version import InvalidVersion, Version
-
 from typebench.contracts.models import Estimate, RunResult
+from typebench.present import text
 from typebench.present.text import Comparison
+from typebench.provision.checkers import label_for
 from typebench.stats.ranking import paired_ratio
 
 CALIBRATION_TOLERANCE = 1.15
@@ -21,6 +21,29 @@ class Stretch:
     runs: list[RunResult]
     ratios: list[Estimate | None]
 
+    @property
+    def warning(self) -> str:
+        return f"{self.change}. Seconds above and below this line cannot be compared."
+
+    def rows(self, anchor: str | None) -> list[list[str]]:
+        """Under its trend's columns."""
+        rows: list[list[str]] = []
+        for run, ratio in zip(self.runs, self.ratios, strict=True):
+            missing = text.failure(run) if run.failed else text.standing(run)
+            cells = [
+                run.label,
+                f"{run.started:%Y-%m-%d}",
+                run.environment.machine_id,
+                text.seconds(calibration_s(run)),
+                text.with_interval(run.timing.wall_s, " s") if run.timing else missing,
+                text.mebibytes(run.memory.peak_bytes) if run.memory else text.NOTHING,
+            ]
+            if anchor:
+                relative = text.with_interval(ratio, "×") if ratio else text.NOTHING
+                cells.append("reference" if run.label == anchor else relative)
+            rows.append(cells)
+        return rows
+
 
 @dataclass(frozen=True)
 class Trend:
@@ -29,17 +52,15 @@ class Trend:
     anchor: str | None
     stretches: list[Stretch]
 
+    @property
+    def columns(self) -> list[str]:
+        columns = ["Version", "Date", "Machine", "Calibration", "Time", "Memory"]
+        return [*columns, f"Ratio to {self.anchor}"] if self.anchor else columns
+
 
 def calibration_s(run: RunResult) -> float | None:
     """The fastest run is the one that other work disturbed least."""
     return min(run.calibration_s, default=None)
-
-
-def _version(run: RunResult) -> Version:
-    try:
-        return Version(run.tool_version)
-    except InvalidVersion:
-        return Version("0")
 
 
 def _change(stretch: Stretch, run: RunResult) -> str:
@@ -69,9 +90,9 @@ def _change(stretch: Stretch, run: RunResult) -> str:
 
 
 def _trend(history: list[tuple[Comparison, RunResult]]) -> Trend:
-    history.sort(key=lambda entry: (entry[0].first.started, _version(entry[1])))
+    history.sort(key=lambda entry: (text.by_version(entry[1])[1], entry[0].first.started))
     timed = [{run.label: run for run in c.runs if run.timing} for c, _ in history]
-    anchor = min(set(timed[0]).intersection(*timed), default=None)
+    anchor = next((label for label in timed[0] if all(label in runs for runs in timed)), None)
     stretches: list[Stretch] = []
     for (_, run), rivals in zip(history, timed, strict=True):
         change = _change(stretches[-1], run) if stretches else ""
@@ -90,6 +111,7 @@ def trends(comparisons: Sequence[Comparison]) -> list[Trend]:
     for comparison in comparisons:
         for run in comparison.runs:
             if run.offered and not run.project_is_at_fault:
-                key = (run.tool, run.project, comparison.conditions)
+                # Other arguments make another checker, and not a later version of this one.
+                key = (label_for(run.tool, "", run.spec), run.project, comparison.conditions)
                 histories.setdefault(key, []).append((comparison, run))
     return [_trend(history) for _, history in sorted(histories.items()) if len(history) > 1]
