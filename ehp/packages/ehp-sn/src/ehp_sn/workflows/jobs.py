@@ -1,7 +1,6 @@
 """Running an experiment's chain under several requests, as submitit jobs."""
 
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from ehp_sn.core.progress import console, track
 from ehp_sn.core.settings import Tree
 from ehp_sn.errors import EhpError
 from ehp_sn.workflows.reproduce import Reproduction, TrainingOptions, run_chain
+from ehp_sn.workflows.slurm import QueueWatcher, partition_request
 from ehp_sn.workspace.experiment import Runtime
 from ehp_sn.workspace.workspace import Workspace
 
@@ -41,26 +41,6 @@ def _local_gpus(device: str) -> list[str]:
     return [",".join(gpus)] if gpus and device.startswith("cuda:") else gpus
 
 
-def _slurm_gpus(device: str, scheduler: Tree) -> Tree:
-    """Ask for a GPU unless the user has, or `auto` finds that the partition has none."""
-    if device == "cpu" or any("gpu" in name or "gres" in name for name in scheduler):
-        return {}
-    if device == "auto":
-        partition = scheduler.get("slurm_partition")
-        command = ["sinfo", "--noheader", "--format=%P %G"]
-        command += [f"--partition={partition}"] if partition else []
-        try:
-            listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        except (OSError, subprocess.CalledProcessError) as error:
-            message = f"sinfo did not say whether there are GPUs ({error}). Give --device."
-            raise EhpError("execution_failed", message) from error
-        rows = [line.partition(" ") for line in listing.splitlines()]
-        # A star marks the default partition.
-        if not any("gpu" in gres for name, _, gres in rows if partition or name.endswith("*")):
-            return {}
-    return {"gpus_per_node": int(device.partition(":")[2] or 0) + 1}
-
-
 def _open_pool(executor: Executor, runtime: Runtime, scheduler: Tree, workspace: Workspace) -> Any:
     import submitit
 
@@ -71,7 +51,7 @@ def _open_pool(executor: Executor, runtime: Runtime, scheduler: Tree, workspace:
         raise EhpError("execution_failed", f"{error} Use --executor local.") from error
     resources: Tree = {"timeout_min": TIMEOUT_MINUTES, "cpus_per_task": runtime.threads}
     if executor == "slurm":
-        resources |= _slurm_gpus(runtime.device, scheduler)
+        resources |= partition_request(runtime.device, scheduler, TIMEOUT_MINUTES)
     try:
         pool.update_parameters(**resources | scheduler)
     except (NameError, AssertionError) as error:
@@ -119,11 +99,14 @@ def run_jobs(
                     gpu_of[label] = min(gpus, key=busy.count, default=None)
                     arguments = (experiment, str(workspace.root), requests[label], with_controls)
                     running[label] = pool.submit(_job, *arguments, gpu_of[label])
+                    if executor == "slurm":
+                        running[label].watcher = QueueWatcher()
                 time.sleep(0.2)
                 finished = [label for label, job in running.items() if job.done()]
                 for label in finished:
                     results[label] = _outcome(label, running.pop(label))
-                advance(len(finished), "")
+                states = {job.state for job in running.values()} if executor == "slurm" else ()
+                advance(len(finished), ", ".join(sorted(states)))
     except FailedJobError as error:
         message = f"The scheduler refused a job: {error} Check --scheduler."
         raise EhpError("execution_failed", message) from error
