@@ -53,25 +53,28 @@ def inspect(
         )
     listed = records.of_findings(found.findings, text) if found.findings else []
     omitted = sum(map(records.occurrences, found.findings)) - len(listed)
+    key_id = next((each["key_id"] for each in listed if "key_id" in each), None) if listed else None
+    scope = _scope(listed)
     for use, (first, count) in found.explained.items():
         counts["legitimate"] += count
         listed.append(records.of_use(use, first, count))
     if listed:
         listed = records.locate(listed, text)
-    key_id = next((each["key_id"] for each in listed if "key_id" in each), None)
     return EvidenceBundle(
         Namespace.UNICODE,
         {"name": DETECTOR} if key_id is None else {"name": DETECTOR, "key_id": key_id},
         {"findings": listed, "counts": counts, "omitted": omitted},
         {
-            "grade": (Grade.UNKEYED if key_id is None else Grade.KEYED).value,
-            "decision": (Decision.EVIDENCE if counts["payload"] else Decision.NO_EVIDENCE).value,
+            "grade": str(Grade.UNKEYED if key_id is None else Grade.KEYED),
+            "decision": str(Decision.EVIDENCE if counts["payload"] else Decision.NO_EVIDENCE),
         },
-        _scope(listed),
+        scope,
     )
 
 
 def _scope(listed: list[records.FindingRecord]) -> dict[str, list[str]]:
+    if not listed:
+        return {"supports": [_NOT_FOUND], "does_not_support": [_ABSENCE]}
     payloads = [each for each in listed if each["class"] == FindingClass.PAYLOAD]
     if not payloads:
         supports, limits = [_NOT_FOUND], [_ABSENCE]

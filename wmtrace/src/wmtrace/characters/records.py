@@ -14,6 +14,7 @@ MOST_RECORDS = 200
 MOST_OCCURRENCES = 25
 LONGEST_PAYLOAD = 16_384
 _NAMED_CHARACTERS = 6
+_KINDS = {use: use.name.lower().replace("_", "-") for use in Use}
 
 FindingRecord = TypedDict(
     "FindingRecord",
@@ -53,8 +54,8 @@ def of_findings(findings: Iterable[Finding], text: str) -> list[FindingRecord]:
 
 def of_use(use: Use, first: int, count: int) -> FindingRecord:
     return {
-        "kind": use.name.lower().replace("_", "-"),
-        "class": FindingClass.LEGITIMATE.value,
+        "kind": _KINDS[use],
+        "class": "legitimate",
         "start": first,
         "end": first + 1,
         "payload": None,

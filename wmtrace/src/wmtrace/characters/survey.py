@@ -1,6 +1,6 @@
 """One pass over a text that gathers every finding."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from wmtrace.characters.unicode.tables import INVISIBLE, ODD_SPACE, RIGHT_TO_LEF
 from wmtrace.characters.unicode.uses import Use
 from wmtrace.core.arrays import Ints
 
+_USES = tuple(Use)
 
-@dataclass(frozen=True, slots=True)
-class Survey:
+
+class Survey(NamedTuple):
     findings: list[Finding]
     explained: dict[Use, tuple[int, int]]
     """For each legitimate use, where it first occurs and how often."""
@@ -40,7 +41,7 @@ def survey(text: str, secrets: Secrets) -> Survey:
             positions += block.start
             if len(found):
                 unexplained.append(found)
-            if is_control.any():
+            if np.count_nonzero(is_control):
                 controls.append(_outside_long_runs(positions[is_control], found))
             special.append(
                 (positions[uses > 0], uses[uses > 0]) if len(found) else (positions, uses)
@@ -54,7 +55,7 @@ def survey(text: str, secrets: Secrets) -> Survey:
         findings += _invisible_findings(text, joined(unexplained), controls, secrets)
     if odd_spaces:
         findings += spaces.findings(text, odd_spaces)
-    explained = _count_uses(special, findings)
+    explained = _count_uses(special, findings) if special else {}
     if has_private_use:
         findings += private_use.findings(text)
     if words:
@@ -73,10 +74,11 @@ def _count_uses(
     for positions, uses in special:
         if edges is not None:
             uses = uses * (edges.searchsorted(positions, side="right") % 2 == 0)
-        for use, count in enumerate(np.bincount(uses).tolist()):
-            if use and count:
-                first, total = counts.get(Use(use)) or (int(positions[(uses == use).argmax()]), 0)
-                counts[Use(use)] = first, total + count
+        codes = uses.tobytes()
+        for use, count in zip(_USES, np.bincount(uses).tolist(), strict=False):
+            if count and use:
+                first, total = counts.get(use) or (positions.item(codes.find(use)), 0)
+                counts[use] = first, total + count
     return counts
 
 

@@ -21,10 +21,12 @@ _WORD_AHEAD = re.compile(r"[^\n\r]{0,80}?[A-Za-z0-9]")
 _REVERSED_NAME = re.compile(r"(?m)^\u202e(?:[^\W\d]|[ \u202e]){1,80}\r?$")
 _CONTEXT = 200
 _MOST_JUDGED = 125  # The deepest nesting that takes effect.
+_IS_CONTROL = np.zeros(0x206B, np.bool_)
+_IS_CONTROL[[*range(0x202A, 0x202F), *range(0x2066, 0x206A)]] = True
 
 
 def is_control(characters: Codes) -> Bools:
-    return (characters - 0x202A <= 4) | (characters - 0x2066 <= 3)
+    return _IS_CONTROL.take(characters, mode="clip")
 
 
 def unbalanced(text: str, controls: Ints) -> Iterator[Finding]:

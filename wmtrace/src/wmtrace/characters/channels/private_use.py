@@ -3,10 +3,13 @@
 import re
 from collections import defaultdict
 
+import numpy as np
+
 from wmtrace.characters.codecs.base import Tolerance, is_wordlike, message
 from wmtrace.characters.findings import Finding, FindingClass, listed
 from wmtrace.characters.structure import is_chart
 from wmtrace.characters.unicode.blocks import Block
+from wmtrace.characters.unicode.tables import largest
 
 # Of the basic plane's area, only the first page counts. Symbol fonts and Adobe's small capitals
 # put ordinary letters in later ones, at their ASCII offsets.
@@ -18,10 +21,10 @@ _SHORTEST_WITHOUT_WORDS = 12
 
 
 def may_occur(block: Block) -> bool:
-    codes = block.codes
-    if int(codes.max()) < _FIRST:
-        return False
-    return bool(((codes >> 8 == _FIRST >> 8) | (codes >= _FIRST_ASTRAL)).any())
+    highest = largest(block.codes)
+    if highest < _FIRST or highest >= _FIRST_ASTRAL:
+        return highest >= _FIRST
+    return bool(np.count_nonzero(block.codes >> 8 == _FIRST >> 8))
 
 
 def findings(text: str) -> list[Finding]:

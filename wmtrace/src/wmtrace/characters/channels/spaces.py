@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from wmtrace.characters.findings import Finding, FindingClass, clusters, singles
 from wmtrace.characters.structure import repeats
 from wmtrace.characters.unicode.blocks import Block
 from wmtrace.characters.unicode.neighbours import Near, neighbours
-from wmtrace.characters.unicode.tables import ODD_SPACE, Bytes, Codes, having
+from wmtrace.characters.unicode.tables import ODD_SPACE, Bytes, Codes, has_zero, having
 from wmtrace.characters.unicode.uses import ALPHABETIC, ROLES, Role, Use, uses
 from wmtrace.core.arrays import Bools, Ints
 
@@ -24,12 +24,12 @@ _FEWEST_OF_FEW_SORTS = 12
 _MENTION_END = 0x2005  # WeChat and its like end a mention with it.
 _MENTION = re.compile("@[^@\n\u2005]*\\Z")
 _LONGEST_NAME = 40
+_AROUND = np.array([[-2], [-1], [1]])
 _IN_WORD = np.zeros(32, np.bool_)
 _IN_WORD[[*ALPHABETIC, Near.CURSIVE, Near.BRAHMIC, Near.HEBREW, Near.HANGUL]] = True
 
 
-@dataclass(frozen=True)
-class Spaces:
+class Spaces(NamedTuple):
     positions: Ints
     characters: Codes
     uses: Bytes
@@ -40,9 +40,10 @@ class Spaces:
 def odd_spaces(text: str, block: Block) -> Spaces:
     codes, positions = block.codes, having(block.traits, ODD_SPACE)
     characters = codes.take(positions)
-    earlier, before, after = neighbours(codes, positions + np.array([[-2], [-1], [1]]))
-    between_words = _IN_WORD.take(earlier) & _IN_WORD.take(before) & _IN_WORD.take(after)
-    found = uses(characters, before, after)
+    around = neighbours(codes, positions + _AROUND)  # (3, spaces)
+    in_word = _IN_WORD.take(around)
+    between_words = in_word[0] & in_word[1] & in_word[2]
+    found = uses(ROLES.take(characters), around[1], around[2])
     positions += block.start
     for index in (characters == _MENTION_END).nonzero()[0].tolist():
         end = int(positions[index])
@@ -53,9 +54,8 @@ def odd_spaces(text: str, block: Block) -> Spaces:
 
 
 def findings(text: str, parts: list[Spaces]) -> list[Finding]:
-    if sum(np.count_nonzero(part.between_words) for part in parts) < _FEWEST and all(
-        part.uses.all() for part in parts
-    ):
+    suspects = sum(np.count_nonzero(part.between_words) for part in parts)
+    if suspects < _FEWEST and not any(has_zero(part.uses) for part in parts):
         return []
     spans = singles(np.concatenate([part.positions for part in parts]))
     characters = np.concatenate([part.characters for part in parts])

@@ -1,7 +1,7 @@
 """A text as arrays, in pieces that fit the processor's cache."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ BLOCK_LENGTH = 2**17
 _RUN_SAMPLE = 64
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(NamedTuple):
     start: int
     codes: Codes
     traits: Bytes
@@ -23,11 +22,12 @@ class Block:
     """How far the last run of invisible characters goes on past `codes`."""
 
 
-def blocks(text: str) -> Iterator[Block]:
+def blocks(text: str) -> Iterable[Block]:
+    return [_block(text, 0, 0)] if len(text) <= BLOCK_LENGTH else _pieces(text)
+
+
+def _pieces(text: str) -> Iterator[Block]:
     """Cut at line ends where there are any, and never inside a run of invisible characters."""
-    if len(text) <= BLOCK_LENGTH:
-        yield _block(text, 0, 0)
-        return
     start = 0
     while start < len(text):
         progress.report("Reading characters", start, len(text))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wmtrace.characters.unicode.tables import Bytes, Codes
+from wmtrace.characters.unicode.tables import Bytes, Codes, has_zero
 from wmtrace.core.arrays import Ints
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def neighbours(codes: Codes, positions: Ints) -> Bytes:
     """The class at each position. One past either end reads as the end itself."""
     wanted = codes.take(positions, mode="clip")
     classes = _KNOWN.take(wanted)
-    if classes.all():
+    if not has_zero(classes):
         return classes
     for code in set(wanted[classes == 0].tolist()):
         match = _classifier().match(chr(code))

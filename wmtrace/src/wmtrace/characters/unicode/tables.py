@@ -59,9 +59,19 @@ TRAITS = _trait_table()
 
 
 def code_points(text: str) -> Codes:
-    return np.array([text]).view(np.uint32)[: len(text)]
+    return np.frombuffer(np.array(text), np.uint32, len(text))
 
 
 def having(traits: Bytes, wanted: int) -> Ints:
-    """The positions that have any of the wanted traits."""
-    return ((traits & wanted) != 0).nonzero()[0]
+    """The positions that have any of the wanted traits. A character has at most one."""
+    return (traits == wanted if wanted.bit_count() == 1 else (traits & wanted) != 0).nonzero()[0]
+
+
+# On a page of text, each of NumPy's `max`, `any` and `all` costs as much as a pass over the page.
+# `argmax` and `count_nonzero` skip their machinery, and take a quarter of the time.
+def largest(values: NDArray[np.unsignedinteger]) -> int:
+    return values.item(values.argmax())
+
+
+def has_zero(values: Bytes) -> bool:
+    return bool(np.count_nonzero(values) < values.size)

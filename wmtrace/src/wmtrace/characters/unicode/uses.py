@@ -10,7 +10,7 @@ from enum import IntEnum, auto
 import numpy as np
 
 from wmtrace.characters.unicode.neighbours import Near
-from wmtrace.characters.unicode.tables import Bytes, Codes, fill
+from wmtrace.characters.unicode.tables import Bytes, fill
 
 
 class Use(IntEnum):
@@ -155,8 +155,10 @@ _beside(Use.SPACING, Role.RARE_SPACE, ANY - ALPHABETIC)
 _between(Use.SPACING, Role.WIDE_SPACE, ANY, ANY)
 _beside(Use.WIDE_SPACE, Role.WIDE_SPACE, _UNSPACED | BLANK)
 
+_USES_AMID_RIGHT_TO_LEFT = _USES.copy()
+_USES_AMID_RIGHT_TO_LEFT[[Role.LEFTWARD, Role.RIGHTWARD]] = Use.DIRECTION
 
-def uses(characters: Codes, before: Bytes, after: Bytes) -> Bytes:
+
+def uses(roles: Bytes, before: Bytes, after: Bytes, *, right_to_left: bool = False) -> Bytes:
     """The use of each character, given the classes of its visible neighbours."""
-    contexts = ROLES.take(characters).astype(np.uint16) << 10 | before.astype(np.uint16) << 5
-    return _USES.take(contexts | after)
+    return (_USES_AMID_RIGHT_TO_LEFT if right_to_left else _USES)[roles, before, after]
