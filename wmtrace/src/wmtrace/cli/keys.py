@@ -63,7 +63,7 @@ def import_key(
     source: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="A settings file, a model folder, JSON, or after -- the engine's command line. "
             "- reads standard input.",
         ),

@@ -47,7 +47,7 @@ class CudaDevice:
         return cuda_draws.draw_coins(np.uint64(seed & MASK64), count, threads)
 
     def green(self, seeds: Unsigned, tokens: Ints, size: int, count: int) -> Bools:
-        return _green_lists(self._shuffle(size), count).contain(seeds, tokens, self._approximate)
+        return green_lists(self._shuffle(size), count).contain(seeds, tokens, self._approximate)
 
     def _shuffle(self, size: int) -> Shuffle:
         return Shuffle(size, launched_threads(self._capacity, size), key_bits(size))
@@ -82,7 +82,7 @@ class _GreenLists:
         return green
 
 
-_green_lists = lru_cache(maxsize=32)(_GreenLists)
+green_lists = lru_cache(maxsize=32)(_GreenLists)
 
 
 def _band(shuffle: Shuffle, count: int) -> Band:
