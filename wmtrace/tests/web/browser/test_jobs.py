@@ -136,6 +136,7 @@ def test_a_word_file_is_marked_for_recipients_traced_and_cleaned(page, memo, tmp
     (tmp_path / "leak.docx").write_bytes(leaked)
     page.choose(tmp_path / "leak.docx")
     page.wait_for(".headline", "Bo Østby")
+    assert {"Struck.", "A private remark."} <= {text.strip() for text in page.texts(".aside")}
     cleaned = page.download("Download cleaned file")
     assert (cleaned.name, paragraphs(cleaned.read_bytes())) == ("leak-cleaned.docx", [original])
     assert [comment.text for comment in docx.Document(cleaned).comments] == ["A private remark."]

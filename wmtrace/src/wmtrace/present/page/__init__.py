@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from bisect import bisect
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,12 +18,13 @@ from wmtrace.core.files import write_atomically
 from wmtrace.inputs.overwriting import OutputKind
 from wmtrace.present import sentences
 from wmtrace.present.overview import Overview
-from wmtrace.present.page.drawing import MOST_DRAWN, draw_text
+from wmtrace.present.page.drawing import MOST_DRAWN, Aside, draw_text
 from wmtrace.present.passages import both_ends
 from wmtrace.present.text import printable
 from wmtrace.present.verdict import Status, Verdict
 
 if TYPE_CHECKING:
+    from wmtrace.inputs.documents import Document
     from wmtrace.reporting import Analysed
 
 _HERE = Path(__file__).parent
@@ -104,6 +106,7 @@ def report_fragment(analysed: "Analysed", verdict: Verdict, *, verdict_only: boo
         scores=analysed.token_scores.scores if analysed.token_scores else (),
         passages=[(span["start"], span["end"]) for span, _ in spans],
         findings=findings,
+        asides=_asides(analysed.document),
         targets=[
             *(span["start"] for span, _ in spans),
             *(each["start"] for each in listed if each["class"] != "legitimate"),
@@ -132,6 +135,14 @@ def standalone_report(body: str) -> str:
         style_hash=Markup(base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()),
         body=Markup(body),
     )
+
+
+def _asides(document: "Document") -> list[Aside]:
+    return [
+        Aside(start, end, document.part_names[bisect(document.part_starts, start) - 1])
+        for start, end in document.outside_body
+        if start < min(end, MOST_DRAWN)
+    ]
 
 
 def _first_of_each(findings: Sequence[FindingRecord]) -> list[FindingRecord]:

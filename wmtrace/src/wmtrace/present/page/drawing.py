@@ -5,6 +5,7 @@ from bisect import bisect, bisect_left
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import pairwise
+from typing import NamedTuple
 from unicodedata import name
 
 import numpy as np
@@ -29,10 +30,20 @@ _PASSAGE = 4
 _ODD = 8
 _HIDDEN = 16
 _CONCEALED = 32
+_ASIDE = 64
 
-_UNSEEN = re.compile(f"[{INVISIBLES}{ODD_SPACES}]+")
+_PRIVATE_USE = "\ue000-\uf8ff\U000f0000-\U0010ffff"
+_UNSEEN = re.compile(f"[{INVISIBLES}{ODD_SPACES}{_PRIVATE_USE}]+")
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]+(?=\r?\n|\Z)")
 _CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]+")
+
+
+class Aside(NamedTuple):
+    """A part that is not in the body, such as a comment, a deletion or a title."""
+
+    start: int
+    end: int
+    name: str
 
 
 def draw_text(
@@ -41,6 +52,7 @@ def draw_text(
     scores: Iterable[tuple[int, int, float]],
     passages: Iterable[tuple[int, int]],
     findings: Sequence[FindingRecord],
+    asides: Sequence[Aside],
     targets: Sequence[int],
     anchor: str,
 ) -> Markup:
@@ -51,6 +63,8 @@ def draw_text(
         styles[start:end] = bisect(_HEAT_STEPS, z_score)
     for start, end in passages:
         styles[start:end] |= _PASSAGE
+    for aside in asides:
+        styles[aside.start : aside.end] |= _ASIDE
     for finding in concealed:
         styles[finding["start"] : finding["end"]] |= _CONCEALED
     if not text.isascii():
@@ -58,7 +72,7 @@ def draw_text(
     labels = _mark_findings(text, findings, styles)
     for control in _CONTROLS.finditer(text):
         styles[control.start() : control.end()] = _HIDDEN
-    inserts = _inserts(targets, concealed, anchor)
+    inserts = _inserts(targets, concealed, asides, anchor)
     changes = (np.flatnonzero(np.diff(styles)) + 1).tolist()
     cuts = sorted({*changes, *inserts})
     blocks: list[str] = []
@@ -74,13 +88,16 @@ def draw_text(
 
 
 def _inserts(
-    targets: Sequence[int], concealed: Iterable[FindingRecord], anchor: str
+    targets: Sequence[int], concealed: Iterable[FindingRecord], asides: Iterable[Aside], anchor: str
 ) -> dict[int, str]:
-    """Empty elements, by offset: links' targets, and tags that say how a text is concealed."""
+    """Empty elements, by offset: links' targets, asides' names, and how a text is concealed."""
     inserts = {
         offset: f'<span id="{anchor}-{offset}"{" data-foremost" * (offset == targets[0])}></span>'
         for offset in targets
     }
+    for aside in asides:
+        tag = f'<span class="part" data-part="{escape(printable(aside.name))}"></span>'
+        inserts[aside.start] = tag + inserts.get(aside.start, "")
     for finding in concealed:
         tag = f'<span class="how" data-how="{escape(finding["kind"])}"></span>'
         inserts[finding["start"]] = inserts.get(finding["start"], "") + tag
@@ -112,7 +129,7 @@ def _mark_findings(
         for run in unseen:
             styles[run.start() : run.end()] = _HIDDEN
         if not unseen:
-            styles[start:end] = styles[start:end] & (_PASSAGE | _CONCEALED) | _ODD
+            styles[start:end] = styles[start:end] & (_PASSAGE | _CONCEALED | _ASIDE) | _ODD
         if payload := finding["payload"]:
             cut = "…" if len(payload) > _LONGEST_LABEL else ""
             labels[unseen[0].start() if unseen else start] = (
@@ -133,7 +150,7 @@ def _block_edges(text: str) -> list[int]:
 def _piece(text: str, style: int, payload: str | None) -> str:
     if style & _HIDDEN:
         return _chip(text, payload)
-    names = {f"h{style & _HEAT}": _HEAT, "odd": _ODD, "concealed": _CONCEALED}
+    names = {f"h{style & _HEAT}": _HEAT, "odd": _ODD, "concealed": _CONCEALED, "aside": _ASIDE}
     classes = " ".join(each for each, bits in names.items() if style & bits)
     html = escape(text, quote=False)
     if classes:

@@ -136,7 +136,6 @@ function open(input) {
 function fail(error) {
   forget();
   showError($("status"), error);
-  $("status").scrollIntoView({ block: "nearest" });
 }
 
 // In a list, only the result of the input concerned goes.

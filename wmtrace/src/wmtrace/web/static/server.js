@@ -40,7 +40,11 @@ export function attachmentName(response) {
 
 // A token's fault is shown beside its field, and any other on the given line.
 export function showError(line, error) {
-  if (!(error instanceof TokenError)) return say(line, error.message, true);
+  if (!(error instanceof TokenError)) {
+    say(line, error.message, true);
+    line.scrollIntoView({ block: "nearest" });
+    return;
+  }
   say(line, "");
   say($("token-error"), error.message, true);
   $("token").setAttribute("aria-invalid", "true");
