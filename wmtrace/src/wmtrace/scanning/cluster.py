@@ -72,9 +72,10 @@ def _connection(address: str) -> Generator[Any]:
                 # Ray asks Google's metadata server about any TPU that it finds by itself.
                 resources={"TPU": 0} if local else None,
             )
-        except (ConnectionError, ValueError, RuntimeError):
+        except (ConnectionError, ValueError, RuntimeError) as error:
             raise WMTraceError(
-                f"no Ray cluster answers at {address}. Check the address, or use --ray local."
+                f"cannot join a Ray cluster at {address}. Check the address, or use --ray local. "
+                f"Ray says: {error}"
             ) from None
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     ray.data.DataContext.get_current().enable_progress_bars = False
