@@ -18,7 +18,7 @@ demo-typebench: $(VENV)/typebench.installed
 	$(BIN)/typebench compare click
 
 demo-ehp: $(VENV)/ehp.installed
-	$(BIN)/ehp-sn reproduce arena-tem-t
+	$(BIN)/ehp-sn reproduce arena-grid-cells
 
 test: lint $(PRODUCTS:%=test-%)
 
