@@ -1,6 +1,6 @@
 """Answers from small chat models, marked and unmarked, kept in a cache folder between runs.
 
-Every answer has its own key and its own random numbers, whichever batch it is in.
+Every answer has its own random numbers and, unless its settings name one, its own key.
 """
 
 import json
@@ -28,6 +28,7 @@ SCHEMES: dict[str, dict[str, Any]] = {
     "synthid": {"dialect": "transformers-synthid", "device": "cpu"},
     "lefthash": {"dialect": "transformers-kgw", "device": "cpu"},
 }
+ONE_KEY = 20_270_104
 _TOP_K = 50
 _BATCH = 48
 
@@ -58,37 +59,41 @@ class Answer:
 
 
 def _plan() -> Iterator[Answer]:
-    seeds = count()
-
     def ask(
         group: str, model: str, scheme: str | None, asked: list[str], length: int, **options: Any
     ) -> list[Answer]:
         return [Answer(group, model, scheme, p, next(seeds), length, **options) for p in asked]
 
+    seeds = count()
     hot = {"temperature": 1.0, "top_p": 1.0}
     fitting = prompts.prose(prompts.FITTING_TOPICS, 4)
     yield from ask("fit", SMALL, None, [p for i, p in enumerate(fitting) if i % 5], 160)
     yield from ask("fit", SMALL, None, fitting[::5], 160, **hot)
     yield from ask("fit", SMALL, None, prompts.code(prompts.FITTING_TASKS), 160)
+
+    seeds = count(620)
     held_out = prompts.prose(prompts.HELD_OUT_TOPICS, 2)
-    for scheme, length in (("gumbel", 200), ("synthid", 200), ("lefthash", 400)):
-        yield from ask("prose", LARGE, scheme, held_out, length)
+    yield from ask("one key", SMALL, "gumbel", held_out[:30], 200, settings={"key": ONE_KEY})
+
+    seeds = count(1000)
+    for scheme, length in (("gumbel", 160), ("synthid", 200), ("lefthash", 360)):
+        yield from ask("prose", LARGE, scheme, held_out[:36], length)
+    few = held_out[::3][:12]
     openings = [f"Today we ask {topic}." for topic in prompts.HELD_OUT_TOPICS]
     for scheme in SCHEMES:
-        yield from ask("code", LARGE, scheme, prompts.code(prompts.HELD_OUT_TASKS), 200)
-        yield from ask("languages", LARGE, scheme, list(prompts.OTHER_LANGUAGES), 100)
-        yield from ask("temperature 1", LARGE, scheme, held_out[::3], 120, **hot)
-        yield from ask("base model", BASE, scheme, openings, 80, **hot)
-        yield from ask("unigram tokenizer", SEQ2SEQ, scheme, held_out[::2], 80, **hot)
+        yield from ask("code", LARGE, scheme, prompts.code(prompts.HELD_OUT_TASKS)[:10], 160)
+        yield from ask("languages", LARGE, scheme, list(prompts.OTHER_LANGUAGES), 80)
+        yield from ask("temperature 1", LARGE, scheme, few, 120, **hot)
+        yield from ask("base model", BASE, scheme, openings[:16], 70, **hot)
+        yield from ask("unigram tokenizer", SEQ2SEQ, scheme, held_out[::3], 70, **hot)
     strong = {"settings": {"bias": 4.0}}
-    yield from ask("guide", LARGE, "lefthash", held_out[::3], 140, **strong)
-    yield from ask("guide", LARGE, "lefthash", held_out[::3], 140, **strong, **hot)
-    for scheme in ("gumbel", "synthid"):
-        yield from ask("guide", LARGE, scheme, held_out[::4], 300, temperature=0.3)
+    yield from ask("guide", LARGE, "lefthash", few, 120, **strong)
+    yield from ask("guide", LARGE, "lefthash", few, 120, **strong, **hot)
+    yield from ask("guide", LARGE, "gumbel", few, 260, temperature=0.3)
 
 
 def answers(group: str) -> list[Answer]:
-    """Generates those that the cache lacks: about 60 tokens a second on one core."""
+    """Generates those that the cache lacks, at about 70 tokens a second on one core."""
     path = CACHE / "answers.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()

@@ -108,9 +108,9 @@ def main() -> None:
     texts = answers("fit")
     words = common_words(texts)
     # A proxy may be a stranger, the writer itself, or the writer with its prompt.
-    readings = [(text, STRANGER, False) for text in texts[::2]]
-    readings += [(text, SMALL, True) for text in texts[::3]]
-    readings += [(text, SMALL, False) for text in texts[1::3]]
+    readings = [(text, STRANGER, False) for text in texts[2::4]]
+    readings += [(text, SMALL, True) for text in texts[::4]]
+    readings += [(text, SMALL, False) for text in texts[1::4]]
 
     design = sparse.vstack([design_matrix(text, words, prompted=False) for text in texts])
     choice = 1 - np.concatenate([text.probabilities for text in texts])

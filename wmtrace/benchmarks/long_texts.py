@@ -28,7 +28,7 @@ def main() -> None:
         for seed in range(options.keys):
             print(f"{case}: key {seed + 1} of {options.keys}", end="\r", file=sys.stderr)
             threshold = Threshold(key := random_key(case, seed), 1, max(ALPHAS))
-            tokens = np.concatenate(corpus(key.text_tokenizer()))
+            tokens = corpus(key.text_tokenizer())
             for start in range(0, len(tokens) - LENGTH + 1, LENGTH):
                 views = [TokenView.of(tokens[start : start + LENGTH])]
                 bundle = examine_key(case, threshold, lambda _, views=views: views)

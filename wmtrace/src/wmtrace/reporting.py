@@ -30,10 +30,13 @@ def analyze_for_report(
     keyring: Keyring | None,
     alpha: float = DEFAULT_ALPHA,
     password: str | None = None,
+    prompt: str | None = None,
     shaded_characters: int = 0,
 ) -> Analysed:
     """Token scores help a forger, so they are kept only for the first `shaded_characters`."""
-    bundles = analyze_document(document, keyring=keyring, alpha=alpha, password=password)
+    bundles = analyze_document(
+        document, keyring=keyring, alpha=alpha, password=password, prompt=prompt
+    )
     shaded = document.text[:shaded_characters]
     return Analysed(
         source=source,
@@ -41,5 +44,5 @@ def analyze_for_report(
         bundles=bundles,
         alpha=alpha,
         dialects={key_id: key.dialect for key_id, key in (keyring or demo_keyring()).items()},
-        token_scores=best_key_scores(shaded, bundles, keyring) if shaded else None,
+        token_scores=best_key_scores(shaded, bundles, keyring, prompt) if shaded else None,
     )

@@ -6,7 +6,7 @@ import pytest
 
 import wmtrace
 from wmtrace.detectors.scoring import Draws, choices_for, score_tokens, weigh
-from wmtrace.detectors.search.passages import find_passages
+from wmtrace.detectors.search.passages import PassageSearch
 from wmtrace.detectors.search.windows import promising_windows
 from wmtrace.detectors.significance import Threshold
 from wmtrace.stats.likelihoods import gumbel_outcomes
@@ -78,7 +78,7 @@ def test_many_passages_of_unequal_strength_are_all_found():
     draws = Draws(scores, gumbel_outcomes(scores), np.full(60_000, -1), np.ones(60_000, dtype=bool))
     scored = weigh(key, draws, choices_for(key, np.arange(60_000)))
     threshold = Threshold(key, 1, 1e-4)
-    found = find_passages(scored, threshold.test(scored.sums(), 2), threshold)
+    found = PassageSearch(scored, threshold).passages(threshold.test(scored.sums(), 2))
     assert [(start + stop) // 2000 for (start, stop), _ in found] == list(range(60))
     assert np.mean([stop - start for (start, stop), _ in found]) == pytest.approx(200, abs=15)
 
@@ -119,7 +119,7 @@ def test_every_window_sums_distinct_scores_and_the_shares_fit_in_half_of_alpha(s
         sums = windows.sums(index, scored)
         assert sums.counts.sum() <= (scored.previous[start:stop] < start).sum()
         ratios = scored.table.log_likelihood_ratios(np.append(sums.points, sums.counts))
-        assert approximate == pytest.approx(ratios.max() - log_factor)
+        assert approximate == pytest.approx(ratios.max() - log_factor, abs=1e-3)  # In float32.
 
 
 def test_the_search_stays_within_alpha_where_an_unpaid_one_would_not(keyed):

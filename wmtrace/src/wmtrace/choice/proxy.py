@@ -1,5 +1,6 @@
 """A small language model that stands in for the one that may have written the text."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
@@ -37,10 +38,11 @@ class ProxyModel:
     def __init__(self, name: str) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        safe: dict[str, Any] = {"trust_remote_code": False}  # Unset, it asks on standard input.
         try:
-            self._tokenizer = cast("Any", transformers.AutoTokenizer.from_pretrained(name))
-            model: Any = transformers.AutoModelForCausalLM.from_pretrained(name)
-        except (OSError, ValueError):
+            self._tokenizer = cast("Any", transformers.AutoTokenizer.from_pretrained(name, **safe))
+            model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, **safe)
+        except Exception:  # A damaged file raises whatever its reader does.
             raise UntestableError(
                 f"the proxy_model {name} could not be loaded as a causal language model. Check "
                 "its name or folder, the network and HF_TOKEN."
@@ -67,6 +69,7 @@ class ProxyModel:
 
     def _context(self, prompt: str | None) -> list[int]:
         """What the model reads before the text: one token at least, to predict the first from."""
+        prompt = prompt and prompt.encode(errors="replace").decode()  # No lone surrogates.
         if self._tokenizer.chat_template:
             chat = [{"role": "user", "content": prompt or _NEUTRAL_PROMPT}]
             encoding = self._tokenizer.apply_chat_template(
@@ -104,9 +107,13 @@ class ProxyModel:
             start = stop - max(1, int(_OVERLAP * self._pass_length))
 
 
-@lru_cache(maxsize=4)
+_loading = threading.Lock()
+_cached_proxy = lru_cache(maxsize=4)(ProxyModel)
+
+
 def load_proxy(name: str) -> ProxyModel:
-    return ProxyModel(name)
+    with _loading:  # Threads that start together would each load a copy.
+        return _cached_proxy(name)
 
 
 def _summaries(logits: torch.Tensor, tokens: torch.Tensor) -> Iterator[torch.Tensor]:

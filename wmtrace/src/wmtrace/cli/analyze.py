@@ -21,6 +21,12 @@ def analyze(
     keyring_file: KeyringFile = None,
     alpha: Alpha = DEFAULT_ALPHA,
     password: Password = None,
+    prompt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="What the text answers. It sharpens the test, and is not scored."
+        ),
+    ] = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report.")
@@ -73,6 +79,7 @@ def analyze(
                     keyring=keyring,
                     alpha=alpha,
                     password=password,
+                    prompt=prompt,
                     shaded_characters=shaded_characters,
                 )
         except InputError as error:

@@ -61,6 +61,10 @@ class EvidenceBundle:
         return self.verdict["decision"] == Decision.ABSTAIN
 
     @property
+    def is_weak_miss(self) -> bool:
+        return is_weak_miss(self.verdict, self.result)
+
+    @property
     def key_untestable(self) -> bool:
         """It abstained for a fault of the key or its set-up, which no other text would mend."""
         return self.verdict.get("cause") == "key"
@@ -108,3 +112,9 @@ class EvidenceBundle:
             0 <= result.get("green_tokens", 0) <= result.get("usable_tokens", 0),
             "green_tokens must lie between 0 and usable_tokens",
         )
+
+
+def is_weak_miss(verdict: Mapping[str, Any], result: Mapping[str, Any]) -> bool:
+    """No mark was found, in a text where a typical one would be missed more often than found."""
+    power = result.get("power")
+    return verdict["decision"] == Decision.NO_EVIDENCE and power is not None and power < 0.5

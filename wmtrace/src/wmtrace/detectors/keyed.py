@@ -9,8 +9,8 @@ from wmtrace.core.errors import UntestableError
 from wmtrace.core.evidence import Decision, EvidenceBundle, Grade, Namespace
 from wmtrace.detectors.gpu_guesses import examine_guesses
 from wmtrace.detectors.scope import keyed_scope
-from wmtrace.detectors.scoring import Scored, score_tokens
-from wmtrace.detectors.search.passages import find_passages
+from wmtrace.detectors.scoring import Scored, Sums, score_tokens
+from wmtrace.detectors.search.passages import PassageSearch
 from wmtrace.detectors.search.windows import whole_text_factor
 from wmtrace.detectors.significance import Test, Threshold
 from wmtrace.dialects.base import Key
@@ -45,6 +45,20 @@ class _Abstention(NamedTuple):
     reason: str
 
 
+class _Trial(NamedTuple):
+    """One view's tests. Only the view that is reported has its passages located."""
+
+    view: TokenView
+    threshold: Threshold
+    """With the view's share of alpha."""
+    scored: Scored
+    sums: Sums
+    search: PassageSearch
+    whole: Test
+    strongest: Test
+    """Of the whole text and the best window."""
+
+
 class _Examination(NamedTuple):
     test: Test
     """The test that the bundle reports."""
@@ -69,43 +83,53 @@ def examine_key(
             return examine_guesses(
                 threshold, lambda guess: examine_key(key_id, guess, lambda _: unscored, prompt)
             )
-        first, *others = (_examine(view, threshold, prompt) for view in views)
+        best = _trial(views[0], threshold, prompt)
+        engine = _engine_count(key, best.scored)
+        has_tokens = best.whole.usable_tokens > 0
+        for view in views[1:]:
+            rival = _trial(view, threshold, prompt)
+            if threshold.is_met_by(rival.strongest) or not has_tokens:
+                best = min(best, rival, key=lambda each: each.strongest[:2])
     except UntestableError as obstacle:
-        nothing = _Examination(Test(), Test(), False, _details("as given", 0, 0))
+        nothing = _Examination(Test(), Test(), False, _details("as given"))
         return _bundle(
             key_id, threshold, nothing, _Abstention(Grade.UNTESTED, "key", str(obstacle))
         )
-    rivals = [
-        other
-        for other in others
-        if threshold.is_met_by(other.test) or not first.whole.usable_tokens
-    ]
-    best = min([first, *rivals], key=lambda each: (each.test.log_adjusted_p, each.test.log_p))
-    best.details["engine"] = first.details["engine"]
-    return _bundle(key_id, threshold, best, _abstention(threshold, best, len(views[0].tokens)))
+    examination = _examine(best)
+    examination.details["engine"] = engine
+    abstention = _abstention(threshold, examination, len(views[0].tokens))
+    return _bundle(key_id, threshold, examination, abstention)
 
 
-def _examine(view: TokenView, threshold: Threshold, prompt: str | None) -> _Examination:
-    key = threshold.key
+def _trial(view: TokenView, threshold: Threshold, prompt: str | None) -> _Trial:
     threshold = threshold._replace(comparisons=threshold.comparisons * view.bonferroni_factor)
-    scored = view.scored or score_tokens(key, view.tokens, prompt)
+    scored = view.scored or score_tokens(threshold.key, view.tokens, prompt)
+    sums = scored.sums()
+    whole = threshold.test(sums, whole_text_factor(scored)) if len(scored.scores) else Test()
+    search = PassageSearch(scored, threshold)
+    return _Trial(view, threshold, scored, sums, search, whole, min(whole, search.strongest()))
+
+
+def _engine_count(key: Key, scored: Scored) -> dict[str, float]:
     counted = scored.scores[scored.counted_by_engine]
     total = int(counted.sum()) if isinstance(key.null, Coins) else float(counted.sum())
-    details = _details(view.variant, len(counted), total)
-    del counted
+    return {"tokens_scored": len(counted), "total": total}
+
+
+def _examine(trial: _Trial) -> _Examination:
+    view, threshold, scored, sums, search, whole, _ = trial
+    details = _details(view.variant)
     if not len(scored.scores):
         return _Examination(Test(), Test(), False, details)
     bonferroni_factor = whole_text_factor(scored)
-    sums = scored.sums()
-    whole = threshold.test(sums, bonferroni_factor)
     details["weights"] = scored.weights
     details["power"] = threshold.power(sums, bonferroni_factor)
-    passages = find_passages(scored, whole, threshold)
+    passages = search.passages(whole)
     unscored = len(view.tokens) - len(scored.scores)
     reached = 0
     for (first, stop), test in passages:
         # A passage's first tokens are only context for the first marked score.
-        opening = max(reached, first + unscored - key.context_length)
+        opening = max(reached, first + unscored - threshold.key.context_length)
         start, end = view.place(opening, reached := stop + unscored)
         details["spans"].append(
             {"start": start, "end": end, "adjusted_p_value": test.adjusted_p_value}
@@ -116,14 +140,13 @@ def _examine(view: TokenView, threshold: Threshold, prompt: str | None) -> _Exam
     return _Examination(strongest, whole, threshold.is_reachable(sums, bonferroni_factor), details)
 
 
-def _details(variant: str, tokens_scored: int, total: float) -> dict[str, Any]:
-    engine = {"tokens_scored": tokens_scored, "total": total}
+def _details(variant: str) -> dict[str, Any]:
     return {
         "basis": "whole text",
         "variant": variant,
         "weights": None,
         "power": None,
-        "engine": engine,
+        "engine": {"tokens_scored": 0, "total": 0},
         "spans": [],
     }
 

@@ -13,6 +13,7 @@ from wmtrace.core.arrays import Bools, Floats, Ints, Unsigned
 from wmtrace.dialects.base import Key
 from wmtrace.dialects.families.green_list import GreenListKey
 from wmtrace.dialects.families.synthid import SynthIdKey
+from wmtrace.dialects.toy import ToyKey
 from wmtrace.dialects.transformers_synthid import TransformersSynthId
 from wmtrace.stats import likelihoods
 from wmtrace.stats.likelihoods import Likelihoods, Outcomes
@@ -47,7 +48,8 @@ def _choose_rule(key: Key) -> PointRule:
         return PointRule(_observe_count, _green_points(null.rate, key.green_bias))
     if isinstance(key, SynthIdKey) and (law := _tournament_law(key)) is not None:
         return PointRule(_observe_tournament, _weighted(likelihoods.tournament_likelihoods(law)))
-    return PointRule(_observe_count, EqualPoints(null))
+    marked_rate = key.marked_rate if isinstance(key, ToyKey) else None
+    return PointRule(_observe_count, EqualPoints(null, marked_rate))
 
 
 def _tournament_law(key: SynthIdKey) -> Floats | None:

@@ -1,6 +1,7 @@
 """Green lists over ASCII words, with no model or tokenizer: for teaching and experiments."""
 
 import hashlib
+import math
 from random import Random
 from typing import Annotated, Any, ClassVar
 
@@ -44,6 +45,12 @@ class ToyKey(Key):
     @property
     def null(self) -> Coins:
         return Coins(self.gamma)
+
+    @property
+    def marked_rate(self) -> float:
+        """The share of green words in marked text, where many words are equally likely."""
+        green = self.gamma * math.exp(min(self.delta, 50))
+        return green / (green + 1 - self.gamma)
 
     @property
     def engine_rule(self) -> EngineRule:

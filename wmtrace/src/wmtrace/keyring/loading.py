@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 from wmtrace.core.errors import InputError, KeyringError
 from wmtrace.core.secrecy import MAX_KEYRING_BYTES, SecretMask
 from wmtrace.dialects import DIALECTS, key_class
-from wmtrace.dialects.base import Key, KeySpec
+from wmtrace.dialects.base import EngineKey, Key, KeySpec
 from wmtrace.dialects.zero_width import ZeroWidthKey
 from wmtrace.inputs.reading import read_text
 
@@ -33,7 +33,7 @@ _DEVICE_REMEDY = (
 class Keyring(Mapping[str, KeySpec]):
     """Keys by id, built from tables such as a keyring file holds.
 
-    Relative tokenizer paths start from `folder`.
+    Relative paths of tokenizers and proxy models start from `folder`.
 
     >>> Keyring({"mine": {"dialect": "kgw-toy", "key": "a secret"}})["mine"].gamma
     0.25
@@ -71,6 +71,10 @@ class Keyring(Mapping[str, KeySpec]):
         """Hides this keyring's secrets in text that is to be shown."""
         private = (key for key in self.values() if not key.published)
         return SecretMask(secret for key in private for secret in key.secret_values())
+
+    @property
+    def has_proxy_model(self) -> bool:
+        return any(isinstance(key, EngineKey) and key.proxy_model for key in self.values())
 
     def statistical(self) -> Mapping[str, Key]:
         """The keys that score tokens."""

@@ -34,6 +34,11 @@ def scan_report(summary: "ScanSummary", output: str) -> list[RenderableType]:
             f" But {copies['documents']:,} of the matches are near copies, which stand or fall "
             f"together, so all {summary['hits']:,} count as {distinct:,} against chance."
         )
+    if weak := summary["weak_misses"]:
+        opening += (
+            f" In {weak:,} with no match, the text is so short or predictable that a typical mark "
+            "would be missed more often than found."
+        )
     rows = {
         "Read": summary["documents"] - summary["errors"],
         "Not read (errors)": summary["errors"] - summary["skipped"],

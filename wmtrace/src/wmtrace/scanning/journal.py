@@ -91,10 +91,8 @@ class Journal:
         finished = self.output.exists() and not self.partial.exists()
         if not (finished and self._saved.summary):
             return None
-        return cast(
-            ScanSummary,
-            {"skipped": 0, "untested_keys": {}, "near_copies": None, **self._saved.summary},
-        )
+        added_since = {"skipped": 0, "untested_keys": {}, "near_copies": None, "weak_misses": None}
+        return cast(ScanSummary, {**added_since, **self._saved.summary})
 
     def finish(self, summary: ScanSummary) -> None:
         self._save(self._saved.model_copy(update={"summary": summary}))

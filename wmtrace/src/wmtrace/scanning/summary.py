@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from wmtrace.core.evidence import Decision, Namespace
+from wmtrace.core.evidence import Decision, Namespace, is_weak_miss
 from wmtrace.scanning.near_copies import NearCopies, find_near_copies
 
 Record = Mapping[str, Any]
@@ -36,6 +36,9 @@ class ScanSummary(TypedDict):
     """Documents long enough for some key's test."""
     hits: int
     """Documents that match some key."""
+    weak_misses: int | None
+    """Tested documents with no match, where a typical mark would be missed more often than found.
+    A scan that an earlier release finished has None."""
     hidden_payloads: int
     """Documents with a payload in hidden characters."""
     hits_by_key: dict[str, int]
@@ -88,6 +91,10 @@ def summarize(
             counts["tested"] += 1
             if test["verdict"]["decision"] == Decision.EVIDENCE:
                 hits.append(place)
+            else:
+                counts["weak_misses"] += any(
+                    is_weak_miss(each["verdict"], each["result"]) for each in record["bundles"]
+                )
             if test["result"]["adjusted_p_value"] <= fdr:
                 small_p_values.append(test["result"]["adjusted_p_value"])
     discoveries = benjamini_hochberg(small_p_values, counts["tested"], fdr)
@@ -98,6 +105,7 @@ def summarize(
         skipped=counts["skipped"],
         tested=counts["tested"],
         hits=len(hits),
+        weak_misses=counts["weak_misses"],
         hidden_payloads=counts["hidden_payloads"],
         hits_by_key=dict(by_key),
         untested_keys=untested_keys,

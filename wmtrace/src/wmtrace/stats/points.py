@@ -6,7 +6,7 @@ from the text alone. Given the classes, an unmarked text's points are independen
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,23 @@ _STRENGTHS = np.geomspace(1 / 256, 8, 34)
 
 
 class PointTable(ABC):
-    """`counts` is always the number of usable tokens in each class."""
+    """`counts` is always the number of usable tokens in each class.
 
-    def __init__(self, points: NDArray[np.uint8], unmarked: Floats, points_per_nat: float) -> None:
+    `marked` is the law of each class's outcomes under a typical mark, where that is known.
+    """
+
+    def __init__(
+        self,
+        points: NDArray[np.uint8],
+        unmarked: Floats,
+        marked: Floats | None,
+        points_per_nat: float,
+    ) -> None:
         self.points = points  # (classes, outcomes)
+        self._marked_moments: Floats | None = None  # Means and variances: (2, classes).
+        if marked is not None:
+            means, squares = ((marked * points.astype(float) ** k).sum(axis=1) for k in (1, 2))
+            self._marked_moments = np.array([means, squares - means**2])
         width = int(points.max()) + 1
         self.laws = np.array([np.bincount(row, unmarked, width) for row in points], np.float64)
         self.values = np.arange(width, dtype=np.float64)
@@ -41,9 +54,28 @@ class PointTable(ABC):
     def log_perfect_tail(self, counts: Floats) -> float:
         """`log_tail` of the most points that these tokens can have."""
 
-    @abstractmethod
     def power(self, counts: Floats, log_alpha: float) -> float | None:
-        """Roughly how often a typical mark would reach ln p <= `log_alpha`, if that is known."""
+        """Roughly how often a typical mark would reach ln p <= `log_alpha`, if that is known.
+
+        It sets a saddlepoint estimate of the points needed against a normal law for marked text.
+        """
+        if self._marked_moments is None:
+            return None
+        log_mgfs, means, variances = self._tilted_moments @ counts  # Each (tilts,).
+        spread = self.tilts * np.sqrt(2 * math.pi * np.abs(variances))
+        neg_log_tails = self.tilts * means - log_mgfs + np.log1p(spread)
+        needed = np.interp(-log_alpha, neg_log_tails, means, right=math.inf)
+        needed = np.ceil(needed + 0.5) - 0.5  # Points are whole, which matters for a plain count.
+        mean, variance = (self._marked_moments @ counts).tolist()
+        return math.erfc((needed - mean) / math.sqrt(2 * variance + 1e-9)) / 2
+
+    @cached_property
+    def _tilted_moments(self) -> Floats:
+        """The cumulant function and its two derivatives: (3, tilts, classes)."""
+        weights = np.exp(np.minimum(np.outer(self.tilts, self.values), 600))
+        masses, firsts, seconds = (weights * self.values**k @ self.laws.T for k in range(3))
+        means = firsts / masses
+        return np.array([self.log_mgfs, means, seconds / masses - means**2])
 
     @cached_property
     def log_mgfs(self) -> Floats:
@@ -51,9 +83,9 @@ class PointTable(ABC):
         exponents = np.minimum(np.outer(self.tilts, self.values), 700)
         return np.log(np.exp(exponents) @ self.laws.T)
 
-    def log_likelihood_ratios(self, sums: Floats) -> Floats:
+    def log_likelihood_ratios(self, sums: NDArray[np.floating]) -> Floats:
         """For each tilt, from points followed by counts. The largest is Chernoff's -ln p."""
-        return self._ratio_coefficients @ sums
+        return self._ratio_coefficients.astype(sums.dtype, copy=False) @ sums
 
     @cached_property
     def _ratio_coefficients(self) -> Floats:
@@ -63,11 +95,13 @@ class PointTable(ABC):
 class EqualPoints(PointTable):
     """The plain count: one class, and a point for each coin that lands on 1."""
 
-    def __init__(self, null: Coins) -> None:
-        law = np.ones(1)
-        for _ in range(null.tosses):
-            law = np.convolve(law, [1 - null.rate, null.rate])
-        super().__init__(np.arange(len(law), dtype=np.uint8)[None], law, points_per_nat=1)
+    def __init__(self, null: Coins, marked_rate: float | None = None) -> None:
+        def law(rate: float) -> Floats:
+            return reduce(np.convolve, [np.array([1 - rate, rate])] * null.tosses)
+
+        points = np.arange(null.tosses + 1, dtype=np.uint8)[None]
+        marked = None if marked_rate is None else law(marked_rate)[None]
+        super().__init__(points, law(null.rate), marked, points_per_nat=1)
         self._null = null
 
     def log_tail(self, points: int, counts: Floats) -> float:
@@ -75,9 +109,6 @@ class EqualPoints(PointTable):
 
     def log_perfect_tail(self, counts: Floats) -> float:
         return self.log_tail(self._null.tosses * int(counts[0]), counts)
-
-    def power(self, counts: Floats, log_alpha: float) -> None:
-        return None
 
 
 class WeightedPoints(PointTable):
@@ -94,11 +125,9 @@ class WeightedPoints(PointTable):
         lowest, highest = usual.min(axis=1, keepdims=True), usual.max(axis=1, keepdims=True)
         points_per_nat = _MOST_POINTS / float((highest - lowest).max())
         points = np.rint((log_ratios.clip(lowest, highest) - lowest) * points_per_nat)
-        super().__init__(points.astype(np.uint8), likelihoods.unmarked, points_per_nat)
-        self._log_chances_of_most = np.log([law[law > 0][-1] for law in self.laws])
         marked = typical @ likelihoods.ratios * likelihoods.unmarked
-        self._marked_means = (marked * points).sum(axis=1)
-        self._marked_variances = (marked * points**2).sum(axis=1) - self._marked_means**2
+        super().__init__(points.astype(np.uint8), likelihoods.unmarked, marked, points_per_nat)
+        self._log_chances_of_most = np.log([law[law > 0][-1] for law in self.laws])
 
     def log_tail(self, points: int, counts: Floats) -> float:
         from wmtrace.stats.lattice import log_lattice_tail
@@ -107,20 +136,3 @@ class WeightedPoints(PointTable):
 
     def log_perfect_tail(self, counts: Floats) -> float:
         return float(self._log_chances_of_most @ counts)
-
-    def power(self, counts: Floats, log_alpha: float) -> float:
-        """The saddlepoint estimate of the points needed, against a normal law for marked text."""
-        log_mgfs, means, variances = self._tilted_moments @ counts  # Each (tilts,).
-        spread = self.tilts * np.sqrt(2 * math.pi * np.abs(variances))
-        neg_log_tails = self.tilts * means - log_mgfs + np.log1p(spread)
-        needed = np.interp(-log_alpha, neg_log_tails, means, right=math.inf)
-        shortfall = needed - self._marked_means @ counts
-        return math.erfc(shortfall / math.sqrt(2 * self._marked_variances @ counts + 1e-9)) / 2
-
-    @cached_property
-    def _tilted_moments(self) -> Floats:
-        """The cumulant function and its two derivatives: (3, tilts, classes)."""
-        weights = np.exp(np.outer(self.tilts, self.values))
-        masses, firsts, seconds = (weights * self.values**k @ self.laws.T for k in range(3))
-        means = firsts / masses
-        return np.array([self.log_mgfs, means, seconds / masses - means**2])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wmtrace.core.arrays import Bools, Ints, Unsigned
+from wmtrace.core.arrays import MASK32, Bools, Ints, Unsigned
 
 _BATCH = 2**16
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -27,12 +27,16 @@ class Repeats(NamedTuple):
 
 
 def find_repeats(values: Unsigned) -> Repeats:
-    order = values.argsort(kind="stable")
+    order = values.argsort()
     opens_group = np.empty(len(values), dtype=np.bool_)
     opens_group[:1] = True
     for start in range(0, len(values), _BATCH):  # A whole sorted copy would be the peak of memory.
         ordered = values[order[start : start + _BATCH + 1]]
         np.not_equal(ordered[1:], ordered[:-1], out=opens_group[start + 1 : start + _BATCH + 1])
+    # Equal values are put in order of position. Two vectorised sorts beat one stable sort.
+    order |= opens_group.cumsum() << 32
+    order.sort()
+    order &= MASK32
     return Repeats(order, opens_group, order[opens_group])
 
 

@@ -11,7 +11,7 @@ from starlette.formparsers import MultiPartParser
 import wmtrace
 from wmtrace.web import answers, jobs, requests
 from wmtrace.web.errors import ErrorBody
-from wmtrace.web.lanes import SMALL_CHARACTERS, Job, Lanes
+from wmtrace.web.lanes import Job, Lanes
 from wmtrace.web.settings import Settings
 
 # Above this size, uploads would be spooled to a temporary file. None may touch the disk.
@@ -141,7 +141,7 @@ def _submission(
 async def _answer(lanes: Lanes, job: Job, body: requests.Body) -> Response:
     # Size says little about the work of parsing a file, or of trying a password.
     text = getattr(body, "text", None)
-    is_short = text is not None and len(text) <= SMALL_CHARACTERS
+    is_short = text is not None and len(text) <= lanes.small_characters
     answer = await lanes.run(job, small=is_short and not getattr(body, "password", None))
     if isinstance(answer, str):
         return Response(answer, media_type="application/json")

@@ -22,6 +22,7 @@ Answer = str | Download
 Job = Callable[[Settings], Answer]
 
 SMALL_CHARACTERS = 20_000
+_SMALL_CHARACTERS_FOR_A_PROXY = 1000  # About a second of a small model on one core.
 MOST_LARGE_JOBS = 64
 
 # Most abandoned jobs end sooner than a new process could load its libraries and keys.
@@ -35,6 +36,8 @@ class Lanes:
     def __init__(self, settings: Settings) -> None:
         processes = max(2, usable_cores() - 1)
         self._settings = settings
+        has_proxy = settings.keyring is not None and settings.keyring.has_proxy_model
+        self.small_characters = _SMALL_CHARACTERS_FOR_A_PROXY if has_proxy else SMALL_CHARACTERS
         self._small = ThreadPoolExecutor(1)
         self._waiters = ThreadPoolExecutor(processes)
         self._free_processes = asyncio.Semaphore(processes)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-REFUSED_IN_PUBLIC = ("password", "alpha", "example_keys", "token_scores")
+REFUSED_IN_PUBLIC = ("password", "alpha", "prompt", "example_keys", "token_scores")
 """With these, a caller could work out a p-value or the green list, or make work without limit."""
 
 _Text = Annotated[str, Field(description="The text itself.")]
@@ -23,6 +23,9 @@ class _WithPassword(Body):
 
 class _Analysis(_WithPassword):
     alpha: float | None = Field(None, gt=0, lt=1, description="Replaces the server's alpha.")
+    prompt: str | None = Field(
+        None, max_length=100_000, description="What the text answers. It is not scored."
+    )
 
 
 class _Report(_Analysis):

@@ -8,6 +8,7 @@ from wmtrace.tokens.chunks import chunk_bounds
 
 _QUOTE_MARKS = re.compile(r"^ ?(?:> ?)+", re.MULTILINE)
 _QUOTED_LINES = re.compile(r">[^\n]*+\n ?>(?!>> )")
+_SINGLE_BREAK = re.compile(r"\n(?<!\n\n)(?!\n)")  # With none, no line is joined or parted.
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6})\s")
 _CLAUSE_ENDS = tuple(".!?:;\"')]}*\u2019\u201d\u3002\uff01\uff1f\uff1a")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]")
@@ -28,8 +29,9 @@ def rejoin_lines(source: Edited) -> Edited:
     if _QUOTED_LINES.search(source.text):
         result = result.substitute(_QUOTE_MARKS, "")
     text = result.text
+    chunks = chunk_bounds(text) if _SINGLE_BREAK.search(text) else ()
     result = result.apply(
-        edit for start, end in chunk_bounds(text) for edit in _line_breaks(text[start:end], start)
+        edit for start, end in chunks for edit in _line_breaks(text[start:end], start)
     )
     return source if result is source else result.substitute(_JUSTIFYING_SPACES, " ")
 

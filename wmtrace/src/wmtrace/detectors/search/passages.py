@@ -3,12 +3,12 @@
 import math
 from bisect import bisect, insort
 from collections.abc import Iterator
-from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from wmtrace.core.arrays import Ints
 from wmtrace.detectors.scoring import Scored
 from wmtrace.detectors.search.boundaries import Boundaries, Stretch
 from wmtrace.detectors.search.windows import Windows, promising_windows
@@ -26,56 +26,80 @@ class Passage(NamedTuple):
     """The significant test that found it."""
 
 
-def find_passages(scored: Scored, whole: Test, threshold: Threshold) -> list[Passage]:
-    """Passages in order of position. There is one at least if any test is significant."""
-    everything = (0, len(scored.scores))
-    windows = promising_windows(scored, threshold.least_neg_log_p - _ESTIMATE_SLACK)
-    passages = _search(windows, scored, threshold) if windows else []
-    if not passages and threshold.is_met_by(whole):
-        return [Passage(Boundaries(scored).fit(everything, everything), whole)]
-    return sorted(passages)
+class PassageSearch:
+    def __init__(self, scored: Scored, threshold: Threshold) -> None:
+        self._scored = scored
+        self._threshold = threshold
+        self._windows = promising_windows(scored, threshold.least_neg_log_p - _ESTIMATE_SLACK)
+        self._tests: dict[int, Test] = {}
 
+    def strongest(self) -> Test:
+        """The test of the most promising window, which costs far less than its passage."""
+        if not (windows := self._windows):
+            return Test()
+        return self._test(windows, int(windows.approx_neg_log_p.argmax()))
 
-def _search(windows: Windows, scored: Scored, threshold: Threshold) -> list[Passage]:
-    """Take the strongest window, fit passages to it, set aside what it overlaps, and repeat."""
-    boundaries = Boundaries(scored)
-    middles = (windows.starts + windows.stops) // 2
-    inside_text = windows._replace(stops=np.minimum(windows.stops, len(scored.scores)))
-    lengths = inside_text.stops - windows.starts
+    def passages(self, whole: Test) -> list[Passage]:
+        """In order of position. There is one at least if any test is significant."""
+        passages = self._search(self._windows) if self._windows else []
+        if not passages and self._threshold.is_met_by(whole):
+            everything = (0, len(self._scored.scores))
+            return [Passage(Boundaries(self._scored).fit(everything, everything), whole)]
+        return sorted(passages)
 
-    @cache
-    def test(index: int) -> Test:
-        return threshold.test(windows.sums(index, scored), math.exp(windows.log_factors[index]))
+    def _test(self, windows: Windows, index: int) -> Test:
+        if index not in self._tests:
+            factor = math.exp(windows.log_factors[index])
+            self._tests[index] = self._threshold.test(windows.sums(index, self._scored), factor)
+        return self._tests[index]
 
-    def confirmed(piece: Stretch) -> list[Passage]:
-        """The piece, if a significant window lies mostly inside it."""
-        inside = np.arange(*middles.searchsorted(piece))
-        inside = inside[lengths[inside] <= 1.5 * (piece[1] - piece[0])]
-        best = test(inside[windows.approx_neg_log_p[inside].argmax()]) if len(inside) else None
-        return [Passage(piece, best)] if best and threshold.is_met_by(best) else []
+    def _search(self, windows: Windows) -> list[Passage]:
+        """Take the strongest window, fit passages to it, set aside what it overlaps, and repeat."""
+        size, is_met_by = len(self._scored.scores), self._threshold.is_met_by
+        boundaries = Boundaries(self._scored)
+        middles = (windows.starts + windows.stops) // 2
+        inside_text = windows._replace(stops=np.minimum(windows.stops, size))
+        lengths = inside_text.stops - windows.starts
 
-    taken: list[Stretch] = [(0, 0), (len(scored.scores), len(scored.scores))]
-    passages: list[Passage] = []
-    for index, free in _untaken(inside_text, taken):
-        if not threshold.is_met_by(strongest := test(index)):
-            break
-        region = boundaries.fit((int(windows.starts[index]), int(inside_text.stops[index])), free)
-        found = [each for piece in boundaries.split(region) for each in confirmed(piece)]
-        # Only the pieces are taken: a gap between them may still hold a weaker passage.
-        for passage in found or [Passage(region, strongest)]:
-            passages.append(passage)
-            insort(taken, passage.stretch)
-    return passages
+        def confirmed(piece: Stretch) -> list[Passage]:
+            """The piece, if a significant window lies mostly inside it."""
+            inside = np.arange(*middles.searchsorted(piece))
+            inside = inside[lengths[inside] <= 1.5 * (piece[1] - piece[0])]
+            if not len(inside):
+                return []
+            best = self._test(windows, int(inside[windows.approx_neg_log_p[inside].argmax()]))
+            return [Passage(piece, best)] if is_met_by(best) else []
+
+        taken: list[Stretch] = [(0, 0), (size, size)]
+        passages: list[Passage] = []
+        for index, free in _untaken(inside_text, taken):
+            if not is_met_by(strongest := self._test(windows, index)):
+                break
+            window = int(windows.starts[index]), int(inside_text.stops[index])
+            region = boundaries.fit(window, free)
+            found = [each for piece in boundaries.split(region) for each in confirmed(piece)]
+            # Only the pieces are taken: a gap between them may still hold a weaker passage.
+            for passage in found or [Passage(region, strongest)]:
+                passages.append(passage)
+                insort(taken, passage.stretch)
+        return passages
 
 
 def _untaken(windows: Windows, taken: list[Stretch]) -> Iterator[tuple[int, Stretch]]:
     """Strongest first, each window that overlaps nothing taken so far, and the room around it."""
-    order = (-windows.approx_neg_log_p).argsort()
-    # Nearly all overlap a passage from an earlier batch, and can be dropped together.
-    for batch in (order[:1], *np.array_split(order[1:], len(order) // _BATCH + 1)):
+
+    def free_of(indices: Ints) -> Ints:
         edges = np.array(taken)
-        after = edges[:, 1].searchsorted(windows.starts[batch], side="right")
-        for index in batch[edges[after, 0] >= windows.stops[batch]].tolist():
+        after = edges[:, 1].searchsorted(windows.starts[indices], side="right")
+        return indices[edges[after, 0] >= windows.stops[indices]]
+
+    first = int(windows.approx_neg_log_p.argmax())
+    yield first, (taken[0][1], taken[-1][0])
+    rest = free_of(np.delete(np.arange(len(windows.starts)), first))
+    rest = rest[(-windows.approx_neg_log_p[rest]).argsort()]
+    # Nearly all overlap a passage from an earlier batch, and can be dropped together.
+    for start in range(0, len(rest), _BATCH):
+        for index in free_of(rest[start : start + _BATCH]).tolist():
             after = bisect(taken, windows.starts[index], key=itemgetter(1))
             if taken[after][0] >= windows.stops[index]:
                 yield index, (taken[after - 1][1], taken[after][0])

@@ -98,7 +98,7 @@ def _ranked(layout: Windows, running: NDArray[np.int32], scored: Scored, least: 
     flat = running.reshape(2 * rows, -1)
     sums = flat.take(np.minimum(layout.stops // _BLOCK, rows - 1) + half, axis=0)
     sums -= flat.take(layout.starts // _BLOCK + half, axis=0)  # (windows, 1 + classes)
-    ratios = scored.table.log_likelihood_ratios(sums.astype(np.float64).T)  # (tilts, windows)
+    ratios = scored.table.log_likelihood_ratios(sums.astype(np.float32).T)  # (tilts, windows)
     approx_neg_log_p = ratios.max(axis=0) - layout.log_factors
     ranked = layout._replace(approx_neg_log_p=approx_neg_log_p)
     return ranked.take((approx_neg_log_p > least).nonzero()[0])
@@ -112,6 +112,7 @@ def _running_sums(scored: Scored, blocks: int) -> NDArray[np.int32]:
     cells += scored.classes
     running = np.zeros((2, blocks + 1, columns), dtype=np.int32)
     for sums, usable in zip(running, (scored.new_nearby, scored.new_anywhere), strict=True):
-        sums[1:] = np.bincount(cells[usable], minlength=blocks * columns).reshape(blocks, columns)
+        # Repeats fall in the first cell, which the points then overwrite.
+        sums[1:] = np.bincount(cells * usable, minlength=blocks * columns).reshape(blocks, columns)
         sums[1:, 0] = np.add.reduceat(scored.points * usable, edges, dtype=np.int32)
     return running.cumsum(axis=1, out=running)
