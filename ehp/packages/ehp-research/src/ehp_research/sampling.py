@@ -16,6 +16,8 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 Budget = Annotated[int, Field(ge=1, le=1_000_000)]
 # Substrates without splits of their own keep every record in this one.
 ALL = "all"
+# An imported maze's `source_split` is an index into these, or -1.
+OWN_SPLITS = ("train", "validation", "test")
 
 
 class SplitCounts(Settings):

@@ -1,6 +1,7 @@
 """Routebind and Prospect: a few channels for each cell in, two bounded fields out."""
 
 import dataclasses
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from ehp_sn.contracts import MOVES
 from ehp_sn.core.settings import Tree
 
 FIELDS = ("trajectory", "waypoint")
+UNKNOWN = -1
 
 
 def routebind_adapter(corpus: Tree) -> GridAdapter:
@@ -41,24 +43,28 @@ def routebind_adapter(corpus: Tree) -> GridAdapter:
     )
 
 
-def prospect_adapter(corpus: Tree) -> GridAdapter:
-    """Lays the remembered walk on the grid by summing its moves. Unseen cells look like walls."""
-    visible = routebind_adapter(corpus)
-    shape = (corpus["height"], corpus["width"])
+def summed_moves(walk: Tensors, shape: tuple[int, int]) -> Tensor:
+    """A perfect memory: the walk's symbols laid on the grid, [batch, height, width]."""
     offsets = [*(row * shape[1] + column for row, column in MOVES), 0]
     cells = shape[0] * shape[1]
+    action = walk["memory_action"]
+    position = walk["memory_origin"][:, None] + action.new_tensor(offsets)[action].cumsum(1)
+    # Masked steps are written to a spare cell, which is then dropped.
+    recalled = action.new_full((len(action), cells + 1), UNKNOWN)
+    recalled.scatter_(1, position.where(walk["memory_mask"], cells), walk["memory_observation"])
+    return recalled[:, :cells].unflatten(1, shape)
+
+
+def prospect_adapter(
+    corpus: Tree, recall: Callable[[Tensors], Tensor] | None = None
+) -> GridAdapter:
+    """`recall` makes a map of the walk, by default a perfect one. Unknown cells look like walls."""
+    visible = routebind_adapter(corpus)
 
     def encode(inputs: Tensors) -> Tensor:
-        action = inputs["memory_action"]
-        position = inputs["memory_origin"][:, None] + action.new_tensor(offsets)[action].cumsum(1)
-        # Masked steps are written to a spare cell, which is then dropped.
-        recalled = action.new_full((len(action), cells + 1), -1)
-        recalled.scatter_(
-            1, position.where(inputs["memory_mask"], cells), inputs["memory_observation"]
-        )
-        symbols = recalled[:, :cells].unflatten(1, shape)
+        symbols = recall(inputs) if recall else summed_moves(inputs, visible.shape)
         remembered = {
-            "passable": symbols >= 0,
+            "passable": symbols != UNKNOWN,
             "symbols": symbols,
             "start_flag": inputs["start_flag"],
             "goal_flag": symbols == inputs["goal_symbol"][:, None, None],

@@ -1,10 +1,7 @@
-"""Reading mazes from JSON Lines. Start, goal and solution marks are dropped; walls are kept."""
+"""Imported mazes: their walls alone, or also their own starts, goals, solutions and splits."""
 
-import gzip
 import itertools
-import json
-import math
-import zlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,70 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from ehp_research.sampling import ALL
+from ehp_research.sampling import ALL, OWN_SPLITS
+from ehp_research.substrates.maze_files import GOAL, PATH, START, WALL, MazeRow, read_mazes
 from ehp_sn.contracts import Domain, RasterTopology
 from ehp_sn.core.arrays import Array
 from ehp_sn.definitions import Build
-from ehp_sn.errors import EhpError, require
+from ehp_sn.errors import require
 from ehp_sn.store.records import Chunk, chunked
 
-MAX_SIDE = 128
-MAX_LINE_CHARACTERS = 1 << 20
-# Characters, and the token numbers of HRM's data sets.
-_PASSABLE: dict[object, bool] = {
-    "#": False,
-    1: False,
-    **dict.fromkeys([*" .SGEOsgeo*", 2, 3, 4, 5], True),
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
 }
 
 
-def _raster(maze: Any) -> Array:
-    if isinstance(maze, str) and "\n" in maze:
-        maze = maze.strip("\r\n").splitlines()
-    elif isinstance(maze, str) or all(isinstance(c, int) or len(c) == 1 for c in maze):
-        side = math.isqrt(len(maze))
-        if side * side != len(maze) or not side:
-            raise ValueError("a maze given as one flat sequence must be square")
-        maze = [maze[start : start + side] for start in range(0, len(maze), side)]
-    if len({len(row) for row in maze}) != 1:
-        raise ValueError("its rows differ in length")
-    if max(len(maze), len(maze[0])) > MAX_SIDE:
-        raise ValueError(f"it is over {MAX_SIDE} cells a side")
-    if unknown := {cell for row in maze for cell in row} - _PASSABLE.keys():
-        known = "use # or 1 for a wall, and one of ' .SGEo*' or 2 to 5 for a free cell"
-        raise ValueError(f"{min(map(repr, unknown))} is not a cell; {known}")
-    raster = np.array([[_PASSABLE[cell] for cell in row] for row in maze])
-    if not raster.any():
-        raise ValueError("it has no free cell")
-    return raster
+def _require_some(found: object, source: Path) -> None:
+    message = f"{source} holds no usable maze. Give a .jsonl, .jsonl.gz or .csv file, or a folder."
+    require(found, message, "input_missing")
 
 
-def _rows(source: Path, field: str) -> Iterator[tuple[str, int, Array]]:
-    """Each maze with its source split and line. In a folder, a file's name gives the split."""
-    endings = (".jsonl", ".jsonl.gz")
-    files = sorted(source.iterdir()) if source.is_dir() else [source]
-    for path in (p for p in files if p == source or p.name.lower().endswith(endings)):
-        number = 0
-        split = "source" if path == source else path.name.partition(".")[0]
-        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-        try:
-            with opener(path, "rt", encoding="utf-8-sig") as file:
-                while line := file.readline(MAX_LINE_CHARACTERS):
-                    number += 1
-                    if len(line) == MAX_LINE_CHARACTERS:
-                        raise ValueError("the line is over a million characters")
-                    if not line.strip():
-                        continue
-                    row = json.loads(line)
-                    if not isinstance(row, dict) or field not in row:
-                        raise ValueError(f"it is not an object with {field!r}; set source_field")
-                    yield str(row.get("split", split)), number, _raster(row[field])
-        except UnicodeDecodeError as error:
-            message = f"{path} is not UTF-8, which JSON Lines requires. Save it as UTF-8."
-            raise EhpError("parse_error", message) from error
-        except (ValueError, TypeError, OSError, EOFError, RecursionError, zlib.error) as error:
-            message = f"{path}, line {max(number, 1)}: {error}. Each line must hold one JSON maze."
-            raise EhpError("parse_error", message) from error
+def _is_connected(raster: Array) -> bool:
+    return RasterTopology(Domain(*raster.shape), raster.ravel()).connected
 
 
 def import_mazes(source: Path, field: str, limits: dict[str, int], connected_only: bool) -> Build:
@@ -83,17 +38,17 @@ def import_mazes(source: Path, field: str, limits: dict[str, int], connected_onl
     topologies: dict[tuple[tuple[int, ...], bytes], int] = {}
     lineage: list[dict[str, Any]] = []
     splits: dict[int, set[str]] = defaultdict(set)
-    for split, line, raster in itertools.islice(_rows(source, field), limits.get("rows") or None):
+    for row in itertools.islice(read_mazes(source, field, False), limits.get("rows") or None):
+        raster = row.maze != WALL
         key = (raster.shape, np.packbits(raster).tobytes())
         index = None
         if key not in topologies and 0 < limits.get("topologies", 0) <= len(topologies):
             break
-        if not connected_only or RasterTopology(Domain(*raster.shape), raster.ravel()).connected:
+        if not connected_only or _is_connected(raster):
             index = topologies.setdefault(key, len(topologies))
-            splits[index].add(split)
-        lineage.append({"split": split, "line": line, "topology": index})
-    message = f"{source} holds no usable maze. Give a .jsonl or .jsonl.gz file, or their folder."
-    require(topologies, message, "input_missing")
+            splits[index].add(row.split)
+        lineage.append({"split": row.split, "line": row.line, "topology": index})
+    _require_some(topologies, source)
     keys = list(topologies)
     extents = np.array([shape for shape, _ in keys], np.int16)
     height, width = extents.max(0).tolist()
@@ -110,3 +65,63 @@ def import_mazes(source: Path, field: str, limits: dict[str, int], connected_onl
     shared = [index for index, names in splits.items() if len(names) > 1]
     attributes = {"height": height, "width": width, "shared_across_source_splits": len(shared)}
     return Build(attributes, chunks(), len(keys), {"lineage": {"rows": lineage, "shared": shared}})
+
+
+def _split_index(row: MazeRow) -> int:
+    """-1 for a single file that names no split, in its rows or in its own name."""
+    unnamed = row.split == "source"
+    words = re.findall("[a-z]+", (row.path.name if unnamed else row.split).lower())
+    found = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
+    message = f"{row.path}, line {row.line}: its split must be one of {', '.join(OWN_SPLITS)}."
+    require(len(found) == 1 or unnamed, f"{message} Rename it.", "parse_error")
+    return OWN_SPLITS.index(found.pop()) if len(found) == 1 else -1
+
+
+def _marked(row: MazeRow) -> Array:
+    """The maze with its start, its goal and any route."""
+    where = f"{row.path}, line {row.line}"
+    ends = [int((row.maze == token).sum()) for token in (START, GOAL)]
+    message = f"{where}: keep_cases needs one start and one goal, not {ends[0]} and {ends[1]}."
+    require(ends == [1, 1], f"{message} Mark them S and G.", "parse_error")
+    if row.solution is None:
+        return row.maze
+    message = f"{where}: its solution has other walls than its maze. Correct or remove it."
+    require(np.array_equal(row.solution == WALL, row.maze == WALL), message, "parse_error")
+    return np.where(
+        np.isin(row.maze, (START, GOAL)), row.maze, row.solution * (row.solution == PATH)
+    )
+
+
+def import_cases(source: Path, field: str, limit: int, connected_only: bool) -> Build:
+    """One record for each source row. Its lineage gives each record's split and line."""
+    rows = read_mazes(source, field, True)
+    usable = (row for row in rows if not connected_only or _is_connected(row.maze != WALL))
+    kept = list(itertools.islice(usable, limit or None))
+    _require_some(kept, source)
+    extents = np.array([row.maze.shape for row in kept], np.int16)
+    height, width = extents.max(0).tolist()
+
+    def chunks() -> Iterator[Chunk]:
+        for indices in chunked(len(kept)):
+            own = [kept[index] for index in indices]
+            passable = np.zeros((len(own), height, width), bool)
+            marks = np.zeros(passable.shape, np.uint8)
+            for index, row in enumerate(own):
+                cells = (index, *map(slice, row.maze.shape))
+                passable[cells] = row.maze != WALL
+                marks[cells] = _marked(row)
+            arrays = {
+                "passable": passable,
+                "extent": extents[indices],
+                "start": marks == START,
+                "goal": marks == GOAL,
+                "route": marks == PATH,
+                "source_split": np.array([_split_index(row) for row in own], np.int8),
+            }
+            yield Chunk(ALL, arrays)
+
+    lineage = [
+        {"split": row.split, "line": row.line, "topology": index} for index, row in enumerate(kept)
+    ]
+    attributes = {"height": height, "width": width, "posed": True}
+    return Build(attributes, chunks(), len(kept), {"lineage": {"rows": lineage}})

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import NonNegativeInt, model_validator
 
 from ehp_research.sampling import Count, Probability, pick, uniforms
-from ehp_research.substrates.maze_import import import_mazes
+from ehp_research.substrates.maze_import import import_cases, import_mazes
 from ehp_research.substrates.rasters import RasterSettings, generate
 from ehp_sn.contracts import RasterTopology
 from ehp_sn.core.arrays import Array
@@ -23,6 +23,8 @@ class MazeNdSettings(RasterSettings):
     min_span: NonNegativeInt = 0
     source: str = ""
     source_field: str = "inputs"
+    # Keep every row of `source` with its start, goal, solution and split, not its walls alone.
+    keep_cases: bool = False
     limit: Count = 0
     limit_counts: Literal["topologies", "rows"] = "topologies"
     connectivity_policy: Literal["preserve", "reject"] = "preserve"
@@ -31,6 +33,8 @@ class MazeNdSettings(RasterSettings):
     def _can_be_generated(self) -> Self:
         if self.min_wall_fraction > self.max_wall_fraction:
             raise ValueError("min_wall_fraction is above max_wall_fraction")
+        if self.keep_cases and not self.source:
+            raise ValueError("keep_cases needs a source")
         odd = self.height % 2 and self.width % 2 and min(self.height, self.width) > 1
         if self.algorithm == "backtracker" and not odd:
             raise ValueError("the backtracker needs an odd height and width of at least 3")
@@ -39,12 +43,12 @@ class MazeNdSettings(RasterSettings):
 
 def build(settings: MazeNdSettings) -> Build:
     if settings.source:
-        return import_mazes(
-            Path(settings.source).expanduser(),
-            settings.source_field,
-            {settings.limit_counts: settings.limit},
-            settings.connectivity_policy == "reject",
-        )
+        source = Path(settings.source).expanduser()
+        field = settings.source_field
+        connected_only = settings.connectivity_policy == "reject"
+        if settings.keep_cases:
+            return import_cases(source, field, settings.limit, connected_only)
+        return import_mazes(source, field, {settings.limit_counts: settings.limit}, connected_only)
     from ehp_research.kernels import mazes
 
     def propose(seeds: Array) -> tuple[Array, Array]:
@@ -65,7 +69,7 @@ def build(settings: MazeNdSettings) -> Build:
 
 MAZE_ND = Substrate(
     "substrate:maze-nd/v1",
-    "Mazes, generated offline or imported from JSON Lines",
+    "Mazes, generated offline or imported from JSON Lines or CSV",
     MazeNdSettings,
     RasterTopology.contract,
     lambda settings: "source-topology" if settings.source else "procedural",

@@ -51,8 +51,9 @@ class Environments:
             for extent in np.unique(self.topologies["extent"], axis=0).tolist():
                 Domain(*extent).require_same(domain)
             self.attributes |= {key: field.attributes[key] for key in ("symbols", "vocabulary")}
-        pieces = [self._shares(indices) for indices in chunked((field or topology).splits[ALL])]
-        shares = np.concatenate(pieces)
+        pieces = [self._keys(indices) for indices in chunked((field or topology).splits[ALL])]
+        self.keys = np.concatenate(pieces)
+        shares = self.keys % np.uint64(10)
         self.pools = {name: np.flatnonzero(np.isin(shares, own)) for name, own in SHARES.items()}
 
     def rows(self, indices: Array) -> Arrays:
@@ -65,7 +66,7 @@ class Environments:
         arrays = {name: array[row] for name, array in self.topologies.items()}
         return arrays if self.fields is None else arrays | {"symbols": self.fields[indices]}
 
-    def _shares(self, indices: Array) -> Array:
+    def _keys(self, indices: Array) -> Array:
         arrays = self.load(indices)
         keys = np.empty(len(indices), np.uint64)
         for height, width in set(map(tuple, arrays["extent"].tolist())):
@@ -74,7 +75,7 @@ class Environments:
         if self.fields is not None:
             symbols_decide = self.by_symbols | arrays["passable"].all((1, 2))
             keys = np.where(symbols_decide, orbit_keys(arrays["symbols"]), keys)
-        return (keys % np.uint64(10)).astype(np.uint8)
+        return keys
 
     def cases(
         self,

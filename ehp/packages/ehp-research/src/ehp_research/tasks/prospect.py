@@ -1,17 +1,23 @@
 """Prospect: Routebind's queries, answered from the memory of an earlier walk instead of a map."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from ehp_research.sampling import ALL
-from ehp_research.tasks.environments import Environments
+from ehp_research.tasks.environments import orbit_keys
 from ehp_research.tasks.route_scoring import baselines, score
-from ehp_research.tasks.routebind import PARENTS, ROUTEBIND, RoutebindSettings, build_queries
-from ehp_research.tasks.walks import random_walks, read_cells, seen_before
-from ehp_sn.core.arrays import Arrays
+from ehp_research.tasks.routebind import (
+    PARENTS,
+    ROUTEBIND,
+    HardRoutebindSettings,
+    RoutebindSettings,
+    build_queries,
+)
+from ehp_research.tasks.walks import random_walks, read_cells
+from ehp_sn.core.arrays import Array, Arrays
 from ehp_sn.core.random import record_seeds
 from ehp_sn.definitions import Build, Task
 from ehp_sn.errors import require
@@ -25,29 +31,60 @@ class ProspectSettings(RoutebindSettings):
     straight_bias: NonNegativeFloat = 2.0
 
 
-def build(settings: ProspectSettings, parents: Mapping[str, Records]) -> Build:
-    """Under equal settings, the queries are Routebind's own, so the two can be compared."""
-    queries = build_queries(settings, parents, Environments(parents))
+class PartialProspectSettings(HardRoutebindSettings):
+    """Version 2: the walk sees only part of the map."""
 
+    memory_steps: int = Field(64, ge=1, le=20_000)
+    straight_bias: NonNegativeFloat = 2.0
+
+
+def _walk(cases: Arrays, seeds: Array, steps: int, straight_bias: float) -> tuple[Arrays, Array]:
+    """The memory's channels, and which cells it saw: [cases, height, width]."""
+    passable = cases["passable"]
+    position, action, mobile = random_walks(passable, seeds, steps, straight_bias)
+    seen = np.zeros((len(passable), passable[0].size), bool)
+    np.put_along_axis(seen, position, True, 1)
+    memory = {
+        "memory_origin": position[:, 0],
+        "memory_action": action,
+        "memory_observation": read_cells(cases["symbols"], position),
+        "memory_mask": mobile[:, None] | (np.arange(steps) == 0),
+        "memory_coverage": seen.sum(1) / passable.sum((1, 2)),
+    }
+    return memory, seen.reshape(passable.shape)
+
+
+def _remembering(queries: Build, memory_of: Callable[[Chunk], Arrays]) -> Build:
     def remember(chunk: Chunk) -> Chunk:
-        # Seeded by the environment alone, so a memory cannot depend on a query or its answer.
-        entry = chunk.parents["field"]
-        passable = chunk.arrays["passable"]
-        seeds = record_seeds(settings.seed, "prospect/v1", ALL, entry, role="memory")
-        position, action, mobile = random_walks(
-            passable, seeds, settings.memory_steps, settings.straight_bias
-        )
-        memory = {
-            "memory_origin": position[:, 0],
-            "memory_action": action,
-            "memory_observation": read_cells(chunk.arrays["symbols"], position),
-            "memory_mask": mobile[:, None] | (np.arange(settings.memory_steps) == 0),
-            "memory_entry_id": entry,
-            "memory_coverage": (~seen_before(position)).sum(1) / passable.sum((1, 2)),
-        }
+        memory = memory_of(chunk) | {"memory_entry_id": chunk.parents["field"]}
         return dataclasses.replace(chunk, arrays=chunk.arrays | memory)
 
     return dataclasses.replace(queries, chunks=map(remember, queries.chunks))
+
+
+def build(settings: ProspectSettings, parents: Mapping[str, Records]) -> Build:
+    """Under equal settings, the queries are Routebind's own, so the two can be compared."""
+
+    def memory_of(chunk: Chunk) -> Arrays:
+        # Seeded by the environment alone, so a memory cannot depend on a query or its answer.
+        environment = chunk.parents["field"]
+        seeds = record_seeds(settings.seed, "prospect/v1", ALL, environment, role="memory")
+        return _walk(chunk.arrays, seeds, settings.memory_steps, settings.straight_bias)[0]
+
+    return _remembering(build_queries(settings, parents), memory_of)
+
+
+def build_partial(settings: PartialProspectSettings, parents: Mapping[str, Records]) -> Build:
+    """The target is the cheapest route through cells that the walk saw, so it can be known."""
+
+    def walk(cases: Arrays) -> tuple[Arrays, Array]:
+        # Seeded by the environment's symbols, so the memory is fixed before any query is drawn.
+        environment = orbit_keys(cases["symbols"])
+        seeds = record_seeds(settings.seed, "prospect/v2", ALL, environment, role="memory")
+        return _walk(cases, seeds, settings.memory_steps, settings.straight_bias)
+
+    queries = build_queries(settings, parents, lambda world: walk(world)[1])
+    return _remembering(queries, lambda chunk: walk(chunk.arrays)[0])
 
 
 def zeroed_memory(cases: Arrays) -> Arrays:
@@ -78,4 +115,11 @@ PROSPECT = Task(
     baselines,
     {"zeroed_memory": zeroed_memory, "wrong_memory": wrong_memory},
     ROUTEBIND.must_match,
+)
+PARTIAL_PROSPECT = dataclasses.replace(
+    PROSPECT,
+    ref="task:prospect/v2",
+    description="Long routes under a hidden law, from a walk that saw part of the map",
+    settings=PartialProspectSettings,
+    build=build_partial,
 )

@@ -66,7 +66,8 @@ def _judge(cases: Arrays, routes: list[Route], attributes: Tree) -> Metrics:
     ]
     return {
         "valid_semantic_spatial_route_rate": ratio(len(ratios), len(routes)),
-        "optimal_route_rate": ratio(ratios.count(1), len(routes)),
+        # Below 1 only in Prospect, by a lucky short cut through cells that were never seen.
+        "optimal_route_rate": ratio(sum(each <= 1 for each in ratios), len(routes)),
         "cost_ratio": ratio(sum(ratios), len(ratios)),
     }
 

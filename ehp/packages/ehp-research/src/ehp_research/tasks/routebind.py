@@ -1,12 +1,14 @@
 """Routebind: reach a goal symbol, accepting symbols on the way as a hidden law allows."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from ehp_research.sampling import pick, uniforms
+from ehp_research.sampling import Budget, pick, uniforms
 from ehp_research.tasks.environments import CaseSettings, Environments
+from ehp_research.tasks.near_copies import drop_near_copies
 from ehp_research.tasks.route_scoring import baselines, score
 from ehp_sn.contracts import CategoricalField, RasterTopology, SimpleDigraph
 from ehp_sn.core.arrays import Array, Arrays, take
@@ -33,6 +35,17 @@ class RoutebindSettings(CaseSettings):
     semantic_discount: float = Field(0.8, gt=0, lt=1)
 
 
+class HardRoutebindSettings(RoutebindSettings):
+    """Version 2: routes too long and too particular to be found by wandering."""
+
+    min_acceptances: PositiveInt = 3
+    # In moves.
+    min_cost: PositiveInt = 8
+    # A validation or test layout differs from every training layout in at least so many cells.
+    min_layout_distance: NonNegativeInt = 4
+    attempt_budget: Budget = 10_000
+
+
 def _law(settings: RoutebindSettings, graphs: Records, symbols: int) -> Array:
     stored = graphs.load("train")
     message = f"law_index must be below {graphs.splits['train']}, the number of training graphs."
@@ -46,24 +59,51 @@ def _law(settings: RoutebindSettings, graphs: Records, symbols: int) -> Array:
     return record["adjacency"][np.ix_(node, node)]
 
 
+def _distant_pairs(law: Array, acceptances: int) -> Array:
+    """[start symbol, goal symbol]: whether the law joins them, and only by so many acceptances."""
+    stays_or_steps = law | np.eye(len(law), dtype=bool)
+    nearer = np.linalg.matrix_power(stays_or_steps, acceptances - 1)
+    pairs = np.linalg.matrix_power(stays_or_steps, len(law)) & ~nearer
+    message = f"No two symbols are {acceptances} steps apart in this law. Lower min_acceptances."
+    require(pairs.any(), f"{message} Or use a law with fewer edges.", "incompatible_input")
+    return pairs
+
+
 def build_queries(
-    settings: RoutebindSettings, parents: Mapping[str, Records], environments: Environments
+    settings: RoutebindSettings,
+    parents: Mapping[str, Records],
+    usable: Callable[[Arrays], Array] = lambda world: world["passable"],
 ) -> Build:
+    """Starts and target routes keep to the `usable` cells of each environment."""
     from ehp_research.kernels.routes import NEVER, solve
 
+    environments = Environments(parents)
     kinds = environments.attributes["symbols"]
     law = _law(settings, parents["law"], kinds)
+    protocol = "routebind/v1"
+    remedy = "Lower min_acceptances, raise max_cost"
+    pairs = ~np.eye(kinds, dtype=bool)
+    min_cost = 0
+    if isinstance(settings, HardRoutebindSettings):
+        protocol = "routebind/v2"
+        remedy = "Lower min_cost or min_acceptances, raise max_cost"
+        pairs = _distant_pairs(law, settings.min_acceptances)
+        min_cost = settings.min_cost
+        held_out = [split for split in ("validation", "test") if settings.counts[split]]
+        drop_near_copies(environments, settings.min_layout_distance, held_out)
 
     def propose(world: Arrays, seeds: Array) -> tuple[Arrays, Array]:
         passable = world["passable"]
         symbols = world["symbols"]
+        known = usable(world)
         draws = uniforms(seeds, 2)
         count = len(seeds)
         shape = passable.shape
-        starts = pick(passable.reshape(count, -1), draws[:, 0])
+        may_start = (known & np.isin(symbols, pairs.nonzero()[0])).reshape(count, -1)
+        starts = pick(may_start, draws[:, 0])
         own = symbols.reshape(count, -1)[np.arange(count), starts]
-        goals = pick(np.arange(kinds) != own[:, None], draws[:, 1])
-        cost, moves, accepted = solve(passable, symbols, law, starts, goals, settings.max_cost)
+        goals = pick(pairs[own], draws[:, 1])
+        cost, moves, accepted = solve(known, symbols, law, starts, goals, settings.max_cost)
         # Two equally bright waypoints would leave the decoder no way to order them.
         ranks = np.sort(accepted, 1)
         distinct = ((ranks[:, 1:] != ranks[:, :-1]) | (ranks[:, 1:] == NEVER)).all(1)
@@ -84,7 +124,7 @@ def build_queries(
             "target_waypoint": field(accepted, settings.semantic_discount),
             "optimal_cost": cost,
         }
-        return cases, distinct & enough
+        return cases, may_start.any(1) & distinct & enough & (cost >= min_cost)
 
     attributes = environments.attributes | {
         "law": np.argwhere(law).tolist(),
@@ -92,8 +132,7 @@ def build_queries(
         "trajectory_threshold": settings.space_discount**settings.max_cost / 2,
         "waypoint_threshold": settings.semantic_discount ** min(kinds - 1, settings.max_cost) / 2,
     }
-    remedy = "Lower min_acceptances, raise max_cost"
-    chunks = environments.cases(settings, "routebind/v1", propose, remedy)
+    chunks = environments.cases(settings, protocol, propose, remedy)
     return Build(attributes, chunks, sum(settings.counts.values()))
 
 
@@ -112,8 +151,14 @@ ROUTEBIND = Task(
         "target_waypoint": "target",
         "optimal_cost": "privileged",
     },
-    lambda settings, parents: build_queries(settings, parents, Environments(parents)),
+    build_queries,
     score,
     baselines,
     must_match=("vocabulary", "symbols", "law"),
+)
+HARD_ROUTEBIND = dataclasses.replace(
+    ROUTEBIND,
+    ref="task:routebind/v2",
+    description="Find a long route under a hidden law, in a layout unlike any trained on",
+    settings=HardRoutebindSettings,
 )

@@ -1,67 +1,15 @@
 """The Hierarchical Reasoning Model (Wang et al., 2025, arXiv:2506.21734)."""
 
-import math
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 
 from ehp_research.models.hrm.settings import HrmSettings
+from ehp_research.models.slots.network import Recursion
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias=False)
-    deviation = inputs**-0.5
-    nn.init.trunc_normal_(layer.weight, 0, deviation, -2 * deviation, 2 * deviation)
-    return layer
-
-
-def _rms(u: Tensor) -> Tensor:
-    # Half the passes over memory of F.rms_norm, which has no fused kernel on a CPU.
-    size = torch.linalg.vector_norm(u, dim=-1, keepdim=True)
-    return u * (size.square() / u.shape[-1] + 1e-5).rsqrt()
-
-
-def _rotations(positions: Tensor, size: int, base: float) -> Tensor:
-    """Rotary angles for [slots, axes] positions, with the pairs of a head shared among axes."""
-    pairs = size // 2 // positions.shape[1]
-    return (positions[..., None] * base ** -(torch.arange(pairs) / pairs)).flatten(1)
-
-
-class _Block(nn.Module):
-    def __init__(self, settings: HrmSettings, shape: tuple[int, int]) -> None:
-        super().__init__()
-        width = settings.width
-        self.heads = settings.heads
-        self.shape = shape
-        convolves = settings.variant == "convolution"
-        self.local = (
-            nn.Conv2d(width, width, 3, padding=1, groups=width, bias=False) if convolves else None
-        )
-        self.query_key = _linear(width, 2 * width)
-        self.value = _linear(width, width)
-        self.mix = _linear(width, width)
-        self.gate, self.up = (_linear(width, settings.inner_width) for _ in range(2))
-        self.down = _linear(settings.inner_width, width)
-
-    def forward(self, u: Tensor, rotation: Tensor) -> Tensor:
-        """u is [batch, slots, width], and `rotation` is complex [slots, 1, head size / 2]."""
-        if self.local is not None:
-            grid = u.unflatten(1, self.shape).permute(0, 3, 1, 2)  # [batch, width, rows, columns]
-            u = u + self.local(grid).permute(0, 2, 3, 1).flatten(1, 2)
-        value = self.value(u).unflatten(2, (self.heads, -1))  # [batch, slots, heads, size]
-        # Queries and keys turn together, as complex numbers: [batch, slots, 2 heads, size / 2].
-        pairs = self.query_key(u).float().unflatten(2, (2 * self.heads, -1, 2))
-        turned = torch.view_as_complex(pairs) * rotation
-        both = torch.view_as_real(turned).flatten(3).to(value.dtype)
-        query, key = both.transpose(1, 2).chunk(2, 1)  # Each [batch, heads, slots, size].
-        attended = F.scaled_dot_product_attention(query, key, value.transpose(1, 2))
-        u = _rms(u + self.mix(attended.transpose(1, 2).flatten(2)))
-        return _rms(u + self.down(F.silu(self.gate(u)) * self.up(u)))
-
-
-class Hrm(nn.Module):
+class Hrm(Recursion):
     """Two recurrent stacks over one slot per cell: a fast one, L, and a slow one, H.
 
     One deliberation step, from the embedded input x:
@@ -70,70 +18,43 @@ class Hrm(nn.Module):
             repeat cycles_l times:  z_L = L(z_L + z_H + x)
             z_H = H(z_H + z_L)
 
-    A block is u = rms(u + attention(u)), u = rms(u + SwiGLU(u)), with rotary positions. Only the
-    last call of each stack carries gradients. The summary is z_H at a learned prefix slot or, in
-    the `convolution` variant, its mean. The departures from the paper are in `settings.HRM`.
-    """
+    Only the last call of each stack carries gradients, and the answer is read from z_H.
 
-    angles: Tensor
-    offsets: Tensor
-    origins: Tensor
+    With `layers_h` = 0 there is no high level. Every call, H's too, is then z_L = L(z_L + x), the
+    last two carry gradients, and the answer is read from z_L: the same work without a hierarchy.
+    """
 
     def __init__(
         self, settings: HrmSettings, vocabularies: Sequence[int], shape: tuple[int, int]
     ) -> None:
-        """`vocabularies` gives the number of values of each input channel."""
-        super().__init__()
+        super().__init__(settings, vocabularies, shape)
         self.settings = settings
-        self.shape = shape
-        width = settings.width
-        self.prefix_slots = int(settings.variant == "published")
-        self.slots = self.prefix_slots + shape[0] * shape[1]
-        # The last row is the prefix token.
-        self.embedding = nn.Embedding(sum(vocabularies) + 1, width)
-        nn.init.normal_(self.embedding.weight, std=(width * len(vocabularies)) ** -0.5)
-        self.high = nn.ModuleList(_Block(settings, shape) for _ in range(settings.layers_h))
-        self.low = nn.ModuleList(_Block(settings, shape) for _ in range(settings.layers_l))
-        if self.prefix_slots:
-            positions = torch.arange(self.slots)[:, None]
-            base = 10_000
-        else:
-            positions = torch.cartesian_prod(*map(torch.arange, shape))
-            base = 100
-        angles = _rotations(positions, width // settings.heads, base)
-        self.register_buffer("angles", angles[:, None], persistent=False)
-        offsets = torch.tensor([0, *vocabularies[:-1]]).cumsum(0)
-        self.register_buffer("offsets", offsets, persistent=False)
-        self.register_buffer("origins", nn.init.trunc_normal_(torch.empty(2, width)))
+        self.high = self.stack(settings.layers_h)
+        self.low = self.stack(settings.layers_l)
+        self.draw_origins()
 
     def initial_state(self) -> dict[str, Tensor]:
-        z_h, z_l = self.origins[:, None, None].expand(2, 1, self.slots, -1)
-        return {"z_h": z_h, "z_l": z_l}
+        state = super().initial_state()
+        return state if self.high else {"z_l": state["z_l"]}
+
+    def _call(self, slow: bool, x: Tensor, state: dict[str, Tensor]) -> dict[str, Tensor]:
+        if not self.high:
+            return {"z_l": self.run(self.low, state["z_l"] + x)}
+        both = state["z_l"] + state["z_h"]
+        if slow:
+            return state | {"z_h": self.run(self.high, both)}
+        return state | {"z_l": self.run(self.low, both + x)}
 
     def forward(
         self, tokens: Tensor, state: dict[str, Tensor]
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """One step on [batch, height, width, channels]: cell features, the summary, the state."""
-        settings = self.settings
-        z_h = state["z_h"]
-        z_l = state["z_l"]
-        x = self.embedding(tokens + self.offsets).sum(3).flatten(1, 2)
-        prefix = self.embedding.weight[-1].expand(len(x), self.prefix_slots, -1)
-        x = torch.cat([prefix, x], 1) * math.sqrt(settings.width)
-        rotation = torch.polar(torch.ones_like(self.angles), self.angles)
-
-        def run(stack: nn.ModuleList, u: Tensor) -> Tensor:
-            for block in stack:
-                u = block(u, rotation)
-            return u
-
+        x = self.embed(tokens)
+        is_slow = ([False] * self.settings.cycles_l + [True]) * self.settings.cycles_h
         with torch.no_grad():
-            for call in range(1, settings.cycles_h * settings.cycles_l):
-                z_l = run(self.low, z_l + z_h + x)
-                if call % settings.cycles_l == 0:
-                    z_h = run(self.high, z_h + z_l)
-        z_l = run(self.low, z_l + z_h + x)
-        z_h = run(self.high, z_h + z_l)
-        summary = z_h[:, 0] if self.prefix_slots else z_h.mean(1)
-        features = z_h[:, self.prefix_slots :].unflatten(1, self.shape)
-        return features, summary, {"z_h": z_h, "z_l": z_l}
+            for slow in is_slow[:-2]:
+                state = self._call(slow, x, state)
+        for slow in is_slow[-2:]:
+            state = self._call(slow, x, state)
+        top = state["z_h" if self.high else "z_l"]
+        return self.cells(top), self.summary(top), state

@@ -1,5 +1,6 @@
 """Deep supervision: one update for each deliberation step, with the state carried detached."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -8,24 +9,28 @@ from torch.nn import functional as F
 
 from ehp_research.adapters.grid import GridAdapter
 from ehp_research.models.hrm.model import Hrm
-from ehp_research.models.hrm.settings import HrmSettings
+from ehp_research.models.slots.network import Recursion
+from ehp_research.models.slots.settings import RecursionSettings
 from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
 
 
 class Deliberation(Binding):
-    """HRM on a grid task. A subclass says how halting is judged, learned and used.
+    """HRM, or another `network`, on a grid task. A subclass says how halting is learned and used.
 
     The objective's settings: with probability `exploration`, a step must reach a random depth
     before it may halt. Over the first `depth_ramp` of training the step limit grows from 2, so
     that a model that solves nothing yet still meets many cases. `halting_weight` scales its loss.
     """
 
-    def __init__(self, model: HrmSettings, objective: Any, adapter: GridAdapter) -> None:
+    network: Callable[..., Recursion] = Hrm
+
+    def __init__(self, model: RecursionSettings, objective: Any, adapter: GridAdapter) -> None:
         super().__init__(model, objective, {})
         self.objective = objective
         self.adapter = adapter
         self.limit = model.step_limit
-        self.core = Hrm(model, adapter.vocabularies, adapter.shape)
+        self.core = self.network(model, adapter.vocabularies, adapter.shape)
+        self.latents = list(self.core.initial_state())
         self.head = nn.Linear(model.width, adapter.outputs)
 
     def appraise(self, summary: Tensor, depth: Tensor) -> Tensors:
@@ -42,7 +47,7 @@ class Deliberation(Binding):
         return self.core.initial_state() | {"depth": self.head.weight.new_zeros(1).long()}
 
     def _think(self, tokens: Tensor, state: Tensors) -> tuple[Tensors, Tensors]:
-        features, summary, latents = self.core(tokens, state)
+        features, summary, latents = self.core(tokens, {name: state[name] for name in self.latents})
         depth = state["depth"] + 1
         outputs = {"logits": self.head(features).float(), "summary": summary, "depth": depth}
         return outputs | self.appraise(summary, depth), latents | {"depth": depth}
@@ -71,7 +76,7 @@ class Deliberation(Binding):
         steps: list[Tensors] = []
         for _ in range(self.limit):
             outputs, after = self._think(tokens, state)
-            for name in ("z_h", "z_l"):
+            for name in self.latents:
                 outputs[f"{name}_norm"] = after[name].norm(dim=2).mean(1)
                 outputs[f"{name}_change"] = (after[name] - state[name]).norm(dim=2).mean(1)
             steps.append(outputs | self.adapter.decode(outputs["logits"]))
@@ -86,7 +91,7 @@ class Deliberation(Binding):
 class SupervisedHalting(Deliberation):
     """One logit learns whether the current answer is right. The score is taken at full depth."""
 
-    def __init__(self, model: HrmSettings, objective: Any, adapter: GridAdapter) -> None:
+    def __init__(self, model: RecursionSettings, objective: Any, adapter: GridAdapter) -> None:
         super().__init__(model, objective, adapter)
         self.halt = nn.Linear(model.width, 1)
         nn.init.zeros_(self.halt.weight)
