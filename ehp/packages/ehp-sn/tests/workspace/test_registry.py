@@ -31,12 +31,12 @@ def test_a_broken_provider_adds_nothing_and_hides_nothing():
     assert "broken" in registry.warnings[0]
 
 
-def test_a_bare_name_works_only_when_it_is_unambiguous(refused):
+def test_a_bare_name_means_the_latest_version(refused):
     registry = load_providers([provider("a", TOY_SUBSTRATE, SECOND, TOY_TASK)])
     assert registry.get(Task, "Sums") is TOY_TASK
     assert registry.get(Substrate, "digits/v2") is SECOND
-    with refused("ambiguous_reference"):
-        registry.get(Substrate, "digits")
+    assert registry.get(Substrate, "digits") is SECOND
+    assert registry.get(Substrate, "digits/v1") is TOY_SUBSTRATE
     with refused("unknown_reference", "task:sums/v1"):
         registry.get(Task, "digits")
 

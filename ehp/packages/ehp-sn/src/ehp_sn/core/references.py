@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ehp_sn.errors import EhpError, require
 
 NAME = r"[a-z0-9][a-z0-9_-]*"
-_KINDS = "substrate|task|model|experiment|analysis|figure"
+_KINDS = "substrate|task|model|experiment|analysis|figure|glossary"
 _REFERENCE = re.compile(rf"({_KINDS}):({NAME})/v([1-9][0-9]*)(?:#({NAME}))?")
 
 
@@ -26,12 +26,10 @@ def parse_reference(text: str) -> Reference:
 
 
 def choose(kind: str, wanted: str, known: Iterable[str]) -> str:
-    """The one reference in `known` that `wanted` names: in full, as name/vN, or as a bare name."""
+    """The reference in `known` that `wanted` names. A bare name means its latest version."""
     options = sorted(ref for ref in known if ref.startswith(f"{kind}:"))
     full = f"{kind}:{wanted.lower().partition('#')[0].removeprefix(f'{kind}:')}"
     matches = [ref for ref in options if full in (ref, ref.rpartition("/")[0])]
     remedy = f"Choose one of: {', '.join(options)}." if options else "None is installed."
     require(matches, f"There is no {kind} {wanted!r}. {remedy}", "unknown_reference")
-    message = f"{wanted!r} could be {' or '.join(matches)}. Give the version."
-    require(len(matches) == 1, message, "ambiguous_reference")
-    return matches[0]
+    return max(matches, key=lambda ref: int(ref.rpartition("/v")[2]))

@@ -72,6 +72,17 @@ class Session:
         message = f"{path} holds weights that are not finite. Train again at a lower learning rate."
         require(self.has_finite_weights(), message, "invalid_artifact")
 
+    def load_part(self, name: str, path: Path, prefix: str) -> None:
+        """Give a submodule the weights under `prefix` in another run's file."""
+        part = self.binding.get_submodule(name)
+        stored = load_file(path)
+        own = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
+        try:
+            part.load_state_dict(own)
+        except RuntimeError as error:
+            message = f"{path} does not fit {name}. Use the settings it was trained with."
+            raise EhpError("incompatible_input", f"{message} {error}") from error
+
     def has_finite_weights(self) -> bool:
         # A buffer may hold an infinity on purpose, as an attention mask does.
         buffers = any(buffer.isnan().any() for buffer in self.binding.buffers())
@@ -121,15 +132,17 @@ class Session:
         require(not any(entries.any() for entries in moved), message)
 
 
-def _device(wanted: str) -> torch.device:
+def _chosen(wanted: str) -> torch.device:
     if wanted == "auto":
         wanted = "cuda" if torch.cuda.is_available() else "cpu"
     if wanted == "cuda":
         wanted = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
-    device = torch.device(wanted)
-    present = device.type == "cpu" or device.index < torch.cuda.device_count()
-    require(present, f"PyTorch finds no device {wanted}. Use --device cpu.", "execution_failed")
-    return device
+    return torch.device(wanted)
+
+
+def has_device(wanted: str) -> bool:
+    device = _chosen(wanted)
+    return device.type == "cpu" or device.index < torch.cuda.device_count()
 
 
 @contextmanager
@@ -137,7 +150,9 @@ def open_session(
     experiment: Experiment, settings: Tree, corpus: Tree, runtime: Runtime, seed: int
 ) -> Generator[Session]:
     """Build the binding from `seed`. Global random state and thread count are restored after."""
-    device = _device(runtime.device)
+    device = _chosen(runtime.device)
+    message = f"PyTorch finds no device {device}. Use --device cpu."
+    require(has_device(runtime.device), message, "execution_failed")
     threads = torch.get_num_threads()
     resolved = experiment.complete(settings)
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
@@ -148,6 +163,8 @@ def open_session(
             message = f"{experiment.folder}/binding.py must define `class Bound(Binding)`."
             require(Binding in getattr(bound, "__mro__", ()), message)
             binding = bound(resolved.model, resolved.objective, corpus).to(device)
+            for name in experiment.file.frozen:
+                binding.get_submodule(name).requires_grad_(False)
             # Now that they are imported, a later edit must not be taken for the running code.
             experiment.modules()
             # Sharp attention makes denormal numbers, which a CPU handles many times slower.

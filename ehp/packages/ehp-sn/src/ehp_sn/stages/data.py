@@ -1,5 +1,7 @@
 """Substrates and corpora: planning, building and validating releases of records."""
 
+import dataclasses
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from ehp_sn.store.commit import Stage, commit
 from ehp_sn.store.plan import Plan
 from ehp_sn.store.records import Records, write_records
 from ehp_sn.workspace.code_digests import CodeDigests, definition_code, framework_code
-from ehp_sn.workspace.experiment import Experiment
+from ehp_sn.workspace.experiment import TRAINING_CORPUS, Experiment
 from ehp_sn.workspace.workspace import (
     ArtifactLike,
     PathLike,
@@ -242,3 +244,22 @@ def experiment_corpus(experiment: Experiment, name: str, settings: Tree, *, buil
     overrides = flatten(settings["corpora"][name], "task.")
     task = experiment.task.ref
     return make_corpus(task, parents=parents, overrides=overrides, workspace=workspace).ref
+
+
+def sample_corpus(experiment: Experiment, settings: Tree, folder: PathLike) -> Records:
+    """The first chunk of the training corpus, from the first chunk of each parent, in `folder`."""
+    scratch = Workspace(folder, experiment.workspace.registry)
+
+    def first_chunk(kind: Kind, name: str, build: Build, attributes: Tree) -> Records:
+        build = dataclasses.replace(build, chunks=itertools.islice(build.chunks, 1), total=None)
+        plan = scratch.plan(kind, f"a sample of {name}", {}, scratch.root / kind / name)
+        return Records(commit(plan, lambda stage: _store(stage, plan, build, attributes)))
+
+    parents: dict[str, Records] = {}
+    for role, key in experiment.file.corpora[TRAINING_CORPUS].items():
+        substrate = scratch.registry.get(Substrate, experiment.file.substrates[key])
+        build = substrate.build(substrate.settings(**settings["substrates"][key]))
+        parents[role] = first_chunk("substrate", key, build, {"contract": substrate.contract})
+    task = experiment.task
+    build = task.build(task.settings(**settings["corpora"][TRAINING_CORPUS]), parents)
+    return first_chunk("corpus", TRAINING_CORPUS, build, {"channels": dict(task.channels)})

@@ -72,6 +72,8 @@ class _Channels(Settings):
 
 
 class Regime(Settings):
+    # What its cases are, for reports.
+    description: str = ""
     corpus: str = TRAINING_CORPUS
     split: str = "test"
     traced_cases: NonNegativeInt = 32
@@ -82,8 +84,26 @@ class Regime(Settings):
 class Control(Settings):
     """Another run, with these changes to the settings, that is reported beside the main one."""
 
+    description: str = ""
     settings: Tree
     analyses: list[str] = Field(default_factory=list)
+
+
+class Frozen(Settings):
+    """A submodule that takes its weights from `module` in a run of `experiment`, and keeps them.
+
+    That run's model settings are the group of the submodule's name in this model's settings.
+    """
+
+    experiment: str
+    module: str
+
+
+class FrozenSource(Settings):
+    """A checkpoint or, with none, the preset of a run that is made with the same seed."""
+
+    preset: str = "laptop"
+    checkpoint: str = ""
 
 
 class ExperimentFile(Settings):
@@ -100,6 +120,7 @@ class ExperimentFile(Settings):
     # From an analysis to the regime whose evaluation it reads.
     analyses: dict[str, str] = Field(default_factory=dict)
     controls: dict[str, Control] = Field(default_factory=dict)
+    frozen: dict[str, Frozen] = Field(default_factory=dict)
     settings: Tree = Field(default_factory=dict)
     presets: dict[str, Tree] = Field(default_factory=dict)
 
@@ -142,6 +163,8 @@ class Experiment:
             "substrates": group("Substrates", substrates),
             "corpora": group("Corpora", dict.fromkeys(file.corpora, self.task.settings)),
         }
+        if file.frozen:
+            members["frozen"] = group("Frozen", dict.fromkeys(file.frozen, FrozenSource))
         return group("Experiment", members)
 
     def layers(self, preset: str) -> list[Layer]:
