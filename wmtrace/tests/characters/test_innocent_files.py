@@ -87,7 +87,8 @@ def test_a_name_typed_backwards_is_no_trojan_source(found):
 
 def test_writing_about_hidden_characters_is_not_using_them(found):
     assert found("".join(f"{code:X} |{chr(code)}|\n" for code in range(0xE0020, 0xE007F))) == []
-    assert found('Add <link rel="c2pa-manifest" href="..."> to the head.') == []
+    for address in ("...", "{url}", "%s"):
+        assert found(f'Add <link rel="c2pa-manifest" href="{address}"> to the head.') == []
 
 
 def test_the_same_characters_still_give_a_verdict_when_they_hold_data(prose, found):

@@ -1,6 +1,7 @@
 """`wmtrace embed`."""
 
-import os
+from functools import partial
+from os.path import lexists
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -107,15 +108,20 @@ def _write_copies(
         names = wmtrace.parse_recipients(refuse_keyring(wmtrace.read_text(listing)))
     except InputError as error:
         raise InputError(f"{listing}: {error}") from None
-    copies = wmtrace.mark_copies(read_input(source), source, names, keyring=keyring, key=key)
-    for name in file_names(source, names).values():
-        if os.path.lexists(folder / name):
-            raise InputError(f"{folder / name} exists. Delete it, or choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    make = partial(wmtrace.mark_copies, read_input(source), source, names, keyring=keyring, key=key)
+    copies = make()
+    existing = {name for name in file_names(source, names).values() if lexists(folder / name)}
     converted_from = None
     with progress_bar("Marking"):
+        # Marking is repeatable, so the copies of an interrupted run are known by their bytes.
+        for copy in make() if existing else ():
+            path = folder / copy.file_name
+            if path.name in existing and not (path.is_file() and path.read_bytes() == copy.data):
+                raise InputError(f"{path} exists. Delete it, or choose another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
         for copy in copies:
-            deliver(copy.data, folder / copy.file_name, source)
+            if copy.file_name not in existing:
+                deliver(copy.data, folder / copy.file_name, source)
             converted_from = copy.converted_from
     _note_conversion(converted_from)
     show(inert(f"Wrote {counted(len(names), 'copy', 'copies')} to {folder}."))

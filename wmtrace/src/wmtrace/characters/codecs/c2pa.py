@@ -26,6 +26,8 @@ _LINK = re.compile(
     r"""<link(?=[^<>]{0,2000}?\srel=["']?c2pa-manifest)"""
     r"""[^<>]{0,2000}?\shref=["']?([^\s"'<>]{1,2000}+)[^<>]{0,2000}>"""
 )
+# A manual's "...", or a template's "{url}", "$url" or "%s".
+_PLACEHOLDER = re.compile(r"\A\W+\Z|[{}]|\A[$%]")
 
 
 def read(run: str, _: Secrets) -> Iterator[Decoded]:
@@ -52,7 +54,7 @@ def find_in_markup(text: str) -> Iterator[Finding]:
         patterns += [_SCRIPT, _LINK]
     for pattern in patterns:
         for match in pattern.finditer(text):
-            if match[1] and not any(map(str.isalnum, match[1])):  # A manual's "...".
+            if match[1] and _PLACEHOLDER.search(match[1]):
                 continue
             address = match[1] if match[1] and not match[1].startswith("data:") else None
             what = "A link to a C2PA manifest" if address else "A C2PA manifest"

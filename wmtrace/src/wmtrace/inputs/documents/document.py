@@ -58,7 +58,10 @@ class Document:
         for offset, part in parts.items():
             name = self.part_names[part]
             line, column = where[offset]
-            line -= where[self.part_starts[part]][0] - 1
+            start = self.part_starts[part]
+            line -= where[start][0] - 1
+            if line == 1 and self.text[start - 1 : start] == "\t":  # A cell of a sheet's row.
+                column = offset - start + 1
             numbered = line > 1 or not name or self.format in ("pdf", "eml")
             steps = name, f"line {line}" if numbered else "", f"column {column}"
             places[offset] = ", ".join(filter(None, steps))

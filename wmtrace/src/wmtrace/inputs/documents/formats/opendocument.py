@@ -108,7 +108,10 @@ class _Reader:
             self._count += 1
             where = f"{place}{look.role + ', ' if look.role else ''}paragraph {self._count}"
             runs = list(self._runs(element, look))
-            self._found.add_runs(where, runs, "\n", in_body=look.role is None)
+            if look.role is None:
+                self._found.add_runs(where, runs, "\n")
+            else:
+                self._found.add_aside(where, "".join(run.text for run in runs))
         elif name == "page" or (
             name == "table" and local_name(element.getparent()) == "spreadsheet"
         ):

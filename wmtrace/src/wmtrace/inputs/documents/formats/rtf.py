@@ -105,7 +105,7 @@ def read(file: File) -> Extract:
                 if destination == "properties"
                 else f"paragraph {number}, {destination}"
             )
-            asides.add(place, text.replace(_PARAGRAPH, "\n"), "\n", in_body=False)
+            asides.add_aside(place, text.replace(_PARAGRAPH, "\n"))
             continue
         *whole, rest = text.split(_PARAGRAPH)
         for paragraph in whole:

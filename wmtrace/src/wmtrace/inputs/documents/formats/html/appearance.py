@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from tinycss2.color3 import RGBA, parse_color  # pyrefly: ignore[untyped-import]
+from tinycss2.color4 import Color, parse_color  # pyrefly: ignore[untyped-import]
 
 from wmtrace.inputs.documents.archives import Element
 from wmtrace.inputs.documents.concealment import (
@@ -125,7 +125,8 @@ def _removal(style: Declarations) -> Hiding | None:
         return Hiding.OFF_PAGE
     is_collapsed = at_most(1, "width", "height", "max-width", "max-height")
     is_clipped = _NOTHING_LEFT.match(style.get("clip") or style.get("clip-path", ""))
-    if is_clipped or (is_collapsed and style.get("overflow") in ("hidden", "clip")):
+    overflows = (style.get(name) for name in ("overflow", "overflow-x", "overflow-y"))
+    if is_clipped or (is_collapsed and not {"hidden", "clip"}.isdisjoint(overflows)):
         return Hiding.HIDDEN
     return Hiding.TINY if _SHRUNK.search(style.get("transform", "")) else None
 
@@ -141,11 +142,11 @@ def _pixels(value: str, font_size: float, whole: float | None) -> float | None:
 @lru_cache(maxsize=1024)
 def _colour(value: str) -> tuple[Colour | None, float]:
     """With its opacity. None for a notation that is not known."""
-    if digits := re.fullmatch(r"#([0-9a-f]{3})([0-9a-f])|#([0-9a-f]{6})([0-9a-f]{2})", value):
-        alpha = digits[4] or digits[2] * 2
-        return _colour(f"#{digits[1] or digits[3]}")[0], int(alpha, 16) / 255
     colour = parse_color(value)
-    if not isinstance(colour, RGBA):
+    if not isinstance(colour, Color):
         return None, 1
-    red, green, blue = (round(255 * channel) for channel in colour[:3])
+    if colour.space not in ("srgb", "hsl", "hwb"):
+        return None, colour.alpha
+    channels = colour.to("srgb").coordinates
+    red, green, blue = (round(255 * min(1, max(0, channel or 0))) for channel in channels)
     return (red, green, blue), colour.alpha

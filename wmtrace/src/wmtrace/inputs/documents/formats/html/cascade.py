@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from time import thread_time
 from typing import Any
 
 import cssselect2
@@ -19,7 +20,8 @@ _PROPERTIES = frozenset(
         *("color", "-webkit-text-fill-color", "text-shadow", "font-size", "font"),
         *("background", "background-color", "background-image"),
         *("position", "left", "right", "top", "margin-left", "text-indent", "transform"),
-        *("width", "height", "max-width", "max-height", "overflow", "clip", "clip-path"),
+        *("width", "height", "max-width", "max-height"),
+        *("overflow", "overflow-x", "overflow-y", "clip", "clip-path"),
     }
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -33,13 +35,18 @@ _ALWAYS_ON_SCREEN = re.compile(r"(?:only\s+)?(?:all|screen)?")
 class Cascade:
     """Rules under a condition, such as a width or `:hover`, only mark names as switched."""
 
-    def __init__(self, root: Element, sheets: Iterable[str]) -> None:
+    def __init__(self, root: Element, sheets: Iterable[str], seconds: float = 0) -> None:
+        """A few selectors can take years to match, so it stops after `seconds` of CPU time."""
+        self.is_complete = True
         self.switched_names: set[str] = set()
         self._applying: dict[Element, Declarations] = {}
         self._important: dict[Element, Declarations] = defaultdict(dict)
         rules = [rule for sheet in sheets for rule in self._rules(sheet)]
         if rules:
-            self._match(root, rules)
+            try:
+                self._match(root, rules, _wrapper_until(thread_time() + seconds))
+            except TimeoutError:
+                self.is_complete = False
 
     def declarations(self, element: Element) -> Declarations:
         normal, important = _declarations(element.get("style", ""))
@@ -64,7 +71,7 @@ class Cascade:
             if not any(conditions):
                 yield from ((selector, rule[2]) for selector in _split(rule[1]))
 
-    def _match(self, root: Element, rules: list[tuple[str, str]]) -> None:
+    def _match(self, root: Element, rules: list[tuple[str, str]], wrapping: Any) -> None:
         present = {name for element in root.iter("*") for name in names(element)}
         matcher = cssselect2.Matcher()
         for selector, body in rules:
@@ -73,11 +80,31 @@ class Cascade:
             if any(declarations := _declarations(body)):
                 for compiled in _compiled(selector):
                     matcher.add_selector(compiled, declarations)
-        for wrapper in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
+        for wrapper in wrapping.from_html_root(root).iter_subtree():
+            wrapper.check_time()
             for _, _, pseudo_element, (normal, important) in matcher.match(wrapper):
                 if pseudo_element is None:
                     self._applying.setdefault(wrapper.etree_element, {}).update(normal)
                     self._important[wrapper.etree_element].update(important)
+
+
+def _wrapper_until(deadline: float) -> Any:
+    class Wrapper(cssselect2.ElementWrapper):
+        def check_time(self) -> None:
+            if thread_time() > deadline:
+                raise TimeoutError
+
+        def _chain(self, link: str) -> Iterator[Any]:
+            """Lazily, where the library would keep a list for each element."""
+            self.check_time()
+            element = self
+            while (element := getattr(element, link)) is not None:
+                yield element
+
+        ancestors: Any = property(lambda self: self._chain("parent"))
+        previous_siblings: Any = property(lambda self: self._chain("previous"))
+
+    return Wrapper
 
 
 def names(element: Element) -> list[str]:

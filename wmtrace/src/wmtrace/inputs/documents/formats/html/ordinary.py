@@ -31,7 +31,8 @@ _SHOP_TALK = re.compile(
     r"script|tags?\b|div\b|browser|page|site|template|placeholder|widget|plugin|cache|ads?\b|"
     r"header|footer|sidebar|menu|nav|code|file|link|image|icon|button|comment|section|line|"
     r"remov|delet|insert|replace|includ|add|put\b|describ|render|load|display|layout|style|"
-    r"format|element|content|version|test|bug|issue|request|server|track|analytic|markdown)"
+    r"format|element|content|version|test|bug|issue|request|server|track|analytic|markdown|"
+    r"^(?:provide|enter|fill|explain|specify|briefly)\b)"  # A template's prompts to its user.
 )
 
 

@@ -14,12 +14,15 @@ from wmtrace.inputs.documents.concealment import (
     addresses_a_model,
     count_words,
 )
+from wmtrace.inputs.documents.document import Unread
 from wmtrace.inputs.documents.extract import Extract, File
 from wmtrace.inputs.documents.formats.html import appearance, ordinary
 from wmtrace.inputs.documents.formats.html.cascade import Cascade
 from wmtrace.inputs.documents.markup import HTML_BLOCKS
 
 _LAST_COUNTED_LINE = 65535
+_SECONDS_FOR_STYLES = 2
+_SECONDS_FOR_EACH_BYTE = 1e-5
 _CODE = frozenset({"script", "style"})
 _WORDED_ATTRIBUTES = frozenset({"alt", "title", "aria-label", "placeholder"})
 _WORDED_METADATA = frozenset({"description", "keywords", "abstract"})
@@ -84,7 +87,10 @@ class _Reader:
     def read(self, root: Element) -> None:
         on_screen = (each for each in root.iter("style") if each.get("media") != "print")
         sheets = [*self._file.stylesheets, *(each.text or "" for each in on_screen)]
-        cascade = Cascade(root, sheets)
+        size = len(self._file.data) + sum(map(len, sheets))
+        cascade = Cascade(root, sheets, _SECONDS_FOR_STYLES + _SECONDS_FOR_EACH_BYTE * size)
+        if not cascade.is_complete:
+            self.shown.unread.append(Unread("the style sheets", "they take too long to apply"))
         has_its_styles = bool(self._file.stylesheets) or self._file.in_mail
         page = ordinary.Page(root, cascade.switched_names, has_its_styles=has_its_styles)
         for top in (*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()):

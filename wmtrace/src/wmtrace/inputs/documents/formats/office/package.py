@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
 from wmtrace.core.errors import InputError
-from wmtrace.inputs.documents.archives import Archive, Element, all_text, local_name
+from wmtrace.inputs.documents.archives import Archive, Element, all_text, attribute, local_name
 from wmtrace.inputs.documents.document import Unread
 from wmtrace.inputs.documents.extract import HIDDEN_CHARACTERS, Extract
 from wmtrace.inputs.documents.registry import include_file, is_media
@@ -21,11 +22,20 @@ _DRAWINGS = {
     "chart": re.compile(r".*/charts/chart\w*\.xml"),
     "drawing": re.compile(r".*/drawings/drawing\d*\.xml"),
 }
+# Elements, and those of their attributes that hold words.
+_WORDED_ATTRIBUTES = {
+    "alt text": (("docPr", "cNvPr", "shape"), ("title", "descr", "alt")),
+    "table description": (("tblCaption", "tblDescription"), ("val",)),
+    "WordArt": (("textpath",), ("string",)),
+    "tooltip": (("hyperlink", "hlinkClick"), ("tooltip",)),
+    "field code": (("fldSimple",), ("instr",)),
+}
 # Printer settings, fonts, pictures and the states of controls.
 _WITHOUT_PROSE = re.compile(
     r"(?i).*(?:printerSettings|/fonts/|/media/|/activeX/|thumbnail|Pictures/|ObjectReplacements/)"
     r"|.*\.(?:sigs|odttf|fntdata|emf|wmf|svm)$|mimetype$|layout-cache$|\[trash\]/"
 )
+_MOST_CHOICES = 8
 _XML = (".xml", ".rels", ".vml", ".rdf", ".psmdcp")
 _HIDDEN = re.compile(f"[{HIDDEN_CHARACTERS}]")
 
@@ -59,7 +69,8 @@ def choose_alternatives(root: Element) -> None:
     Usually the fallback repeats a shape. A typed emoji has its text only there.
     """
     for fallback in list(root.iter("{*}Fallback")):
-        choices = list(map(_words, fallback.itersiblings(preceding=True)))
+        before = fallback.itersiblings(preceding=True)
+        choices = list(map(_words, islice(before, _MOST_CHOICES)))
         if _words(fallback) in ("", *choices, *(_HIDDEN.sub("", each) for each in choices)):
             fallback.clear()
 
@@ -84,18 +95,22 @@ def run_text(run: Element) -> str:
 def add_drawing(found: Extract, place: str, root: Element, *, in_body: bool = True) -> None:
     choose_alternatives(root)
     for number, text in enumerate(filter(None, drawing_paragraphs(root)), 1):
-        found.add(f"{place}, paragraph {number}", text, "\n", in_body=in_body)
+        where = f"{place}, paragraph {number}"
+        if in_body:
+            found.add(where, text, "\n")
+        else:
+            found.add_aside(where, text)
     add_alternative_texts(found, place, root)
 
 
 def add_alternative_texts(found: Extract, place: str, root: Element) -> None:
-    texts = (
-        element.get(name, "")
-        for element in root.iter("{*}docPr", "{*}cNvPr", "{*}shape")
-        for name in ("title", "descr", "alt")
-    )
-    for number, text in enumerate(dict.fromkeys(filter(None, texts)), 1):
-        found.add_aside(f"{place}{', ' * bool(place)}alt text {number}", text)
+    """And the other words that stand in attributes."""
+    for label, (tags, names) in _WORDED_ATTRIBUTES.items():
+        elements = root.iter(*(f"{{*}}{tag}" for tag in tags))
+        texts = (attribute(element, name) for element in elements for name in names)
+        add = found.add_technical if label == "field code" else found.add_aside
+        for number, text in enumerate(dict.fromkeys(filter(None, texts)), 1):
+            add(f"{place}{', ' * bool(place)}{label} {number}", text)
 
 
 def add_remaining_parts(found: Extract, archive: Archive) -> None:

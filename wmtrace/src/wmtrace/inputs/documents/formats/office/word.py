@@ -37,7 +37,8 @@ _FORMATTING = {"pPr", "tblPr", "tcPr", "trPr", "sectPr", "tblGrid", "sdtPr"}
 # Word stores the rule above the footnotes as a footnote.
 _SEPARATORS = ("separator", "continuationSeparator", "continuationNotice")
 _EMU_PER_TWIP = 635
-_LARGEST_MARGIN_EMU = 2 * 914_400
+_USUAL_MARGIN_EMU = 914_400
+_LARGEST_MARGIN_EMU = 2 * _USUAL_MARGIN_EMU
 _LETTER_PAPER_TWIPS = {"w": 12_240, "h": 15_840}
 
 _Place = tuple[str, ...]
@@ -73,13 +74,16 @@ class _Reader:
         roots = [self._archive.parse(part[0]) for part in parts]
         self._page_size = roots[0].find("{*}body/{*}sectPr/{*}pgSz")
         colour = hex_colour(attribute(roots[0].find("{*}background"), "color")) or WHITE
-        page = self._styles.of_page(None if any(map(_has_backdrop, roots)) else colour)
+        has_backdrop = _has_backdrop(roots[0]) or any(
+            _has_backdrop(root, taller_than=_USUAL_MARGIN_EMU) for root in roots[1:]
+        )
         for done, (part, root) in enumerate(zip(parts, roots, strict=True)):
             progress.report("Reading the document", done, len(parts))
             self._part = part[0]
             self._in_body = part[1] not in _OUTSIDE_BODY
             package.choose_alternatives(root)
             place = _place_of_part(part[1], part[2])
+            page = self._styles.of_page(None if has_backdrop or _has_backdrop(root) else colour)
             self._container(root, place, page, Counter())
             package.add_alternative_texts(self._asides, ", ".join(place), root)
         self._found.include("", self._asides)
@@ -89,7 +93,10 @@ class _Reader:
     def _container(self, element: Element, place: _Place, look: Look, seen: Counter[str]) -> None:
         for child in element:
             name = local_name(child)
-            if name in _FORMATTING or attribute(child, "type") in _SEPARATORS:
+            if name in _FORMATTING:
+                continue
+            if attribute(child, "type") in _SEPARATORS:
+                self._asides.add_aside("separator of the notes", package.run_text(child))
                 continue
             if name not in _NUMBERED:
                 self._container(child, place, look, seen)
@@ -118,7 +125,7 @@ class _Reader:
             runs = [piece.run for piece in pieces]
             where = f"{name}, {role}" if role else name
             if role == _DELETION:
-                self._asides.add(where, "".join(run.text for run in runs), "\n", in_body=False)
+                self._asides.add_aside(where, "".join(run.text for run in runs))
             elif role == _FIELD_CODE:
                 self._asides.add_technical(where, "".join(run.text for run in runs))
             else:
@@ -179,8 +186,15 @@ def _place_of_part(kind: str, number: str) -> _Place:
     return ("building blocks",) if kind == "glossary/document" else ()
 
 
-def _has_backdrop(root: Element) -> bool:
-    """Whether a picture or a shape lies behind the text somewhere."""
-    behind = (anchor.get("behindDoc") in ("1", "true") for anchor in root.iter("{*}anchor"))
+def _has_backdrop(root: Element, taller_than: int = -1) -> bool:
+    """Whether a picture or a shape lies behind the text somewhere. A "DRAFT" stamp is none."""
+    heights = (
+        int(attribute(anchor.find("{*}extent"), "cy") or 0)
+        for anchor in root.iter("{*}anchor")
+        if anchor.get("behindDoc") in ("1", "true")
+    )
     shapes = root.iter("{*}shape", "{*}rect", "{*}roundrect", "{*}group")
-    return any(behind) or any("z-index:-" in shape.get("style", "") for shape in shapes)
+    return any(height > taller_than for height in heights) or any(
+        "z-index:-" in shape.get("style", "") and shape.find("{*}textpath") is None
+        for shape in shapes
+    )

@@ -21,7 +21,7 @@ _TYPED_FIELDS = (
     pdfium.FPDF_FORMFIELD_LISTBOX,
 )
 _NOT_VIEWED = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
-_XMP = re.compile(rb"<x:xmpmeta.{0,1000000}?</x:xmpmeta>", re.DOTALL)
+_XMP = re.compile(rb"<x:xmpmeta(?:[^<]++|<(?!/?x:xmpmeta))*+</x:xmpmeta>")
 _XML_TEXT = re.compile(r">([^<>]+)<|=\"([^\"<>]+)\"")
 
 # With no handler, a warning about a flaw in the file would go to the terminal.
