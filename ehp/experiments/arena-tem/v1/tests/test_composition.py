@@ -3,7 +3,7 @@ import torch
 from dense_memory import DenseMemory
 from safetensors.torch import load_file
 
-from ehp_sn import Records, analyze, train
+from ehp_sn import Records, analyze, plan_training, train
 from ehp_sn.binding import Step
 
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
@@ -20,6 +20,15 @@ def test_only_the_path_integrated_pathway_is_the_answer(experiment, evaluation):
 def test_paper_has_the_reference_sizes(experiment, preset):
     assert preset("paper")["model"] == experiment.model.settings().model_dump()
     assert preset("laptop")["substrates"]["open"]["height"] == 5
+
+
+def test_paper_walks_in_the_authors_arenas(experiment):
+    few = {"experiment.corpora.main.steps": 2, "experiment.corpora.main.train": 200}
+    request = {"overrides": few, "workspace": experiment.workspace}
+    plan = plan_training(experiment.ref, preset="paper", build_corpus=True, **request)
+    corpus = Records(experiment.workspace.open(plan.related["corpus"]))
+    for split in ("train", "test"):
+        assert set(corpus.load(split)["passable"].sum((1, 2))) == {64, 81, 100, 121}
 
 
 def test_the_pytorch_memory_in_bfloat16_tracks_the_compiled_one(experiment):

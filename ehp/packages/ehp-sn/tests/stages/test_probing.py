@@ -97,3 +97,16 @@ def test_activations_export_with_the_evaluations_lesions(workspace, run, tmp_pat
     assert table.groupby("case")["y"].first().tolist() == scored.array("cases/y")[:5].tolist()
     with refused("destination_conflict"):
         export_activations(scored, tmp_path / "a.nc", **request)
+
+
+def test_tensorboard_gets_the_whole_history_and_changes_no_result(workspace, run):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    assert not (workspace.store / "tensorboard").exists()
+    logged = train("toy", overrides=["request.tensorboard=true"], workspace=workspace)
+    assert logged.fingerprint == run.fingerprint
+    events = EventAccumulator(str(workspace.store / "tensorboard" / logged.location.name)).Reload()
+    losses = [event.value for event in events.Scalars("training/loss")]
+    assert losses == run.array("history/loss").tolist()
+    steps = [event.step for event in events.Scalars("validation/closeness")]
+    assert steps == run.array("history/validation_step").tolist()

@@ -107,7 +107,7 @@ def ideal_cell(name: str, walk: Walk, generator: np.random.Generator) -> Array:
     """A noiseless map [height, width] of one class, at a random size, angle and position."""
     rows, columns = np.indices(walk.passable.shape)
     side = min(walk.passable.shape)
-    row, column = generator.choice(np.argwhere(walk.visits > 0))
+    row, column = generator.choice(np.argwhere(walk.passable))
     if name == "border":
         return np.exp(-walk.walls[generator.integers(len(walk.walls))])
     if name == "place":

@@ -65,15 +65,20 @@ def autocorrelograms(maps: Array) -> Array:
 
     The result is [units, 2 height - 1, 2 width - 1], with no shift in the middle.
     """
-    size = (2 * maps.shape[1] - 1, 2 * maps.shape[2] - 1)
+    from scipy import fft
+
+    # One larger than needed, since an odd length is often prime and then slow.
+    size = (2 * maps.shape[1], 2 * maps.shape[2])
     known = np.isfinite(maps)
     centred = maps - np.nanmean(maps, (1, 2), keepdims=True)
     spread = np.nanstd(maps, (1, 2), keepdims=True)
     values = np.nan_to_num(_divide(centred, spread, spread > 1e-12))
-    one, linear, square = (np.fft.rfft2(a, size) for a in (known, values, values**2))
+    # Units nearly always share their observed cells, whose transform is then needed only once.
+    shared = known[:1] if (known == known[:1]).all() else known
+    one, linear, square = (fft.rfft2(a, size) for a in (shared * 1.0, values, values**2))
 
     def overlap(left: Array, right: Array) -> Array:
-        return np.fft.fftshift(np.fft.irfft2(left * right.conj(), size), (1, 2))
+        return fft.fftshift(fft.irfft2(left * right.conj(), size), (1, 2))[:, 1:, 1:]
 
     x = overlap(linear, one)
     xx = overlap(square, one)
@@ -104,7 +109,8 @@ def symmetry_scores(correlograms: Array) -> tuple[Array, Array]:
     height, width = correlograms.shape[1:]
     reach = min(height, width) // 2
     rows, columns = np.indices((height, width)) - np.array([height // 2, width // 2])[:, None, None]
-    disc = np.hypot(rows, columns) <= reach
+    # A correlogram is symmetric about its middle, so half of the disc stands for all of it.
+    disc = (np.hypot(rows, columns) <= reach) & (rows * width + columns > 0)
     rows = rows[disc]
     columns = columns[disc]
     values = correlograms[:, disc]
@@ -114,7 +120,7 @@ def symmetry_scores(correlograms: Array) -> tuple[Array, Array]:
     known = np.isfinite(values)
     is_low = np.nan_to_num(values) @ on_circle < CENTRAL_PEAK_EDGE * (known * 1.0 @ on_circle)
     inner = np.where(is_low.any(1), is_low.argmax(1), reach + 1)[:, None]
-    within = (radius[:, None] <= radii).astype(float)
+    within = 2.0 * (radius[:, None] <= radii)
     r: dict[int, Array] = {}
     for degrees in (30, 45, 60, 90, 120, 135, 150):
         turned = _rotated(correlograms, rows, columns, degrees)

@@ -74,7 +74,8 @@ def compute(
     derived["structure_maps"] = rates = derived.pop("maps")
     derived["autocorrelograms"] = maps.autocorrelograms(rates)
     derived["spacing"] = maps.spacings(derived["autocorrelograms"])
-    sizes = attributes["model"].get("structure_sizes", [len(rates)])
+    modules = len(attributes["model"].get("module_scales", [1]))
+    sizes = attributes["model"].get("structure_sizes", [len(rates) // modules] * modules)
     derived["module"] = np.repeat(np.arange(len(sizes)), sizes)
     # Place units are tied to symbols, which differ between walks.
     one_walk = Walk.of(arrays, attributes, [case], late)
@@ -86,7 +87,7 @@ def compute(
         place["field_centre"] = np.stack(np.unravel_index(peaks, walk.passable.shape), 1)
         derived = place | {"visits": one_walk.visits} | derived
     is_grid = derived["is_grid_cell"]
-    summary = {
+    summary: Tree = {
         "structure_units": len(rates),
         **counts,
         "median_grid_score": _median(derived["grid_score"][is_grid]),
@@ -95,6 +96,10 @@ def compute(
         **place_counts,
         "cells_visited": int((walk.visits > 0).sum()),
     }
+    for module in range(len(sizes) if sizes[1:] and is_grid.any() else 0):
+        own = is_grid & (derived["module"] == module)
+        spacing = _median(derived["spacing"][own])
+        summary[f"module_{module}"] = {"grid_cells": int(own.sum()), "median_grid_spacing": spacing}
     return summary, derived
 
 

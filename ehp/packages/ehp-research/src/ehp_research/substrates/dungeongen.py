@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from ehp_research.sampling import Probability, Side, uniforms
 from ehp_research.substrates.rasters import RasterSettings, generate
@@ -16,6 +16,8 @@ class DungeonGenSettings(RasterSettings):
     height: Side = 10
     width: Side = 10
     layout: Literal["rooms", "open"] = "rooms"
+    # Above 0, each open arena is a square with a side from this up to the canvas's.
+    min_side: NonNegativeInt = 0
     room_count: int = Field(5, ge=1, le=256)
     min_room_size: Side = 2
     max_room_size: Side = 4
@@ -29,7 +31,21 @@ class DungeonGenSettings(RasterSettings):
         fits = self.min_room_size <= self.max_room_size <= min(self.height, self.width)
         if self.layout == "rooms" and not fits:
             raise ValueError("room sizes must be in order and fit the height and width")
+        if self.min_side and not (self.layout == "open" and self.min_side <= self.max_side):
+            raise ValueError("min_side needs layout=open, and must fit the height and width")
         return self
+
+    @property
+    def max_side(self) -> int:
+        return min(self.height, self.width)
+
+
+def _open(settings: DungeonGenSettings, seeds: Array) -> Array:
+    farthest = np.indices((settings.height, settings.width)).max(0)
+    smallest = settings.min_side or farthest.max() + 1
+    choices = max(settings.max_side - smallest, 0) + 1
+    sides = smallest + (uniforms(seeds, 1) * choices).astype(int)
+    return farthest < sides[..., None]
 
 
 def _dig(settings: DungeonGenSettings, seeds: Array) -> Array:
@@ -68,8 +84,7 @@ def _dig(settings: DungeonGenSettings, seeds: Array) -> Array:
 
 def build(settings: DungeonGenSettings) -> Build:
     def propose(seeds: Array) -> tuple[Array, Array]:
-        shape = (len(seeds), settings.height, settings.width)
-        passable = np.ones(shape, bool) if settings.layout == "open" else _dig(settings, seeds)
+        passable = (_open if settings.layout == "open" else _dig)(settings, seeds)
         states = passable.sum((1, 2))
         return passable, (settings.min_states <= states) & (states <= settings.max_states)
 

@@ -73,30 +73,60 @@ def test_a_walk_too_long_to_attend_over_is_refused_at_once():
         TemT(TemTSettings(width=2), 2, 4)(walks, walks)
 
 
-@pytest.mark.parametrize("activation", ["linear", "relu"])
-@pytest.mark.parametrize("lesioned", [[], [1, 4]])
-def test_the_compiled_loop_and_fused_attention_match_the_plain_ones(activation, lesioned):
+@pytest.mark.parametrize(
+    ("changes", "lesioned"),
+    [
+        ({"activation": "linear"}, []),
+        ({"activation": "relu"}, []),
+        ({"activation": "relu"}, [1, 4]),
+        ({"sharpness": 300.0}, [1]),
+        ({"module_scales": [1.0, 2.0]}, [1]),
+        ({"keys": "projected", "sharpness": 0.0}, []),
+    ],
+)
+def test_the_compiled_loops_match_the_plain_ones(changes, lesioned, monkeypatch):
     settings = {"keys": "position", "sharpness": 8.0, "readout": "mixture"}
     settings |= {"landmark_correction": False, "duplicate_similarity": 2.0}
-    model = TemT(TemTSettings(width=8, activation=activation, **settings), 11, 3)
+    model = TemT(TemTSettings(width=8, **settings | changes), 11, 3)
     lesion(model, {"structure": lesioned})
-    observation, action = torch.randint(11, (3, 20)), torch.randint(3, (3, 20))
+    observation, action = torch.randint(4, (3, 20)), torch.randint(3, (3, 20))
     action[:, 0] = 3
-    weights = torch.randn(3, 20, 11)
+    counted = torch.rand(3, 20) < 0.7
+    counted[:, 0] = False
 
-    def run(**options):
-        outputs = model(observation, action, **options)
-        assert not outputs["structure"][..., lesioned].any()
+    def with_gradients(losses):
         learned = [model.origin, model.transition, model.log_sharpness]
-        loss = (outputs["path_integrated"] * weights).sum()
-        return outputs["path_integrated"], *torch.autograd.grad(loss, learned)
+        return losses, *torch.autograd.grad(losses @ torch.tensor([1.0, -2, 3]), learned)
 
-    fast = run(keep_attention=False)
-    model._positions = lambda seen, moves: model._scan(
-        seen, moves, torch.nn.functional.pad(model.transition * 0.2, (0, 8))
-    )
-    for one, other in zip(fast, run(), strict=True):
-        torch.testing.assert_close(one, other, rtol=1e-3, atol=1e-3 * other.abs().max().item())
+    position = model.positions(observation, action)[1]
+    assert not position[..., lesioned].any()
+    fast = with_gradients(model.mixture_loss(position, observation, counted))
+    monkeypatch.setattr(TemT, "compiles", False)
+    logits = model(observation, action)["path_integrated"]
+    errors = torch.nn.functional.cross_entropy(logits.mT, observation, reduction="none")
+    plain = with_gradients((errors * counted).mean(1))
+    position = model.positions(observation, action)[1]
+    uncompiled = with_gradients(model.mixture_loss(position, observation, counted))
+    for one, other in zip(fast + uncompiled, plain + plain, strict=True):
+        tolerance = 1e-5 + 1e-3 * other.abs().max().item()
+        torch.testing.assert_close(one, other, rtol=1e-3, atol=tolerance)
+
+
+def test_modules_move_apart_and_a_larger_scale_pays_more():
+    settings = {"keys": "position", "readout": "mixture", "duplicate_similarity": 2.0}
+    settings |= {"width": 8, "landmark_correction": False}
+    walk = torch.randint(3, (2, 9)), torch.randint(3, (2, 9))
+    for scales, apart in (([1.0, 2.0], True), ([1.0], False)):
+        model = TemT(TemTSettings(module_scales=scales, **settings), 3, 3)
+        with torch.no_grad():
+            model.transition.fill_(1)
+            cost = model.transition_size().item() / (0.2**2 * 32)
+            before = model.positions(*walk)[1]
+            model.origin[0] += 1
+        assert torch.equal(before[..., 4:], model.positions(*walk)[1][..., 4:]) == apart
+        assert cost == pytest.approx(1 + (8 if apart else 1))
+    with pytest.raises(ValueError, match="module_scales"):
+        TemTSettings(module_scales=[1.0, 2.0])
 
 
 def test_no_sharpness_lets_attention_reach_the_present():

@@ -1,14 +1,12 @@
 """TEM-t: the Tolman-Eichenbaum Machine written as a transformer (Whittington et al., 2022)."""
 
 import math
-from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.autograd import Function
 from torch.nn import functional as F
 
+from ehp_research.models.tem_t.compiled import Integrate, Recall
 from ehp_research.models.tem_t.settings import TemTSettings
 from ehp_sn.binding import Population
 from ehp_sn.errors import require
@@ -20,32 +18,6 @@ MAX_ATTENTION = 2**28
 PROBABILITY_FLOOR = 1e-3
 # A given sharpness must grow twentyfold in the last few hundred updates, at a rate near zero.
 SHARPENING_SPEED = 60
-
-
-class _Integrate(Function):
-    """Path integration alone, in a compiled loop. For float32 on a CPU."""
-
-    @staticmethod
-    def forward(*arguments: Any, **unused: Any) -> Tensor:
-        from ehp_research.models.tem_t import kernel
-
-        ctx, *tensors, rectify = arguments
-        origin, matrices, action = (tensor.detach().contiguous().numpy() for tensor in tensors)
-        positions = np.empty((*action.shape, len(origin)), np.float32)
-        gains = np.empty(action.shape, np.float32)
-        ctx.arguments = (origin, matrices, action, rectify, positions, gains)
-        kernel.integrate(*ctx.arguments)
-        return torch.from_numpy(positions.copy())
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Any) -> Any:
-        from ehp_research.models.tem_t import kernel
-
-        to_origin, to_matrices = map(np.zeros_like, ctx.arguments[:2])
-        gradient = gradients[0].clone(memory_format=torch.contiguous_format).numpy()
-        arguments: Any = [*ctx.arguments, gradient, to_origin, to_matrices]
-        kernel.differentiate(*arguments)
-        return torch.from_numpy(to_origin), torch.from_numpy(to_matrices), None, None
 
 
 class TemT(nn.Module):
@@ -63,6 +35,8 @@ class TemT(nn.Module):
     `settings`.
     """
 
+    connected: Tensor
+
     def __init__(self, settings: TemTSettings, symbols: int, actions: int) -> None:
         super().__init__()
         self.settings = settings
@@ -74,6 +48,11 @@ class TemT(nn.Module):
         origin = torch.randn(width)
         self.origin = nn.Parameter(origin.abs() if settings.activation == "relu" else origin)
         noise = torch.randn(actions, width, width) * settings.initial_rotation / math.sqrt(width)
+        self.module_width = width // len(settings.module_scales)
+        block = torch.ones(self.module_width, self.module_width)
+        connected = torch.block_diag(*[block] * len(settings.module_scales))
+        self.register_buffer("connected", connected.repeat(1, actions), persistent=False)
+        noise = noise * connected * len(settings.module_scales) ** 0.5
         rotation = torch.linalg.matrix_exp(noise - noise.mT) - torch.eye(width)
         # Every action's W_a - I side by side: [width, actions × width].
         self.transition = nn.Parameter(torch.cat(tuple(rotation), 1) / scale)
@@ -87,8 +66,11 @@ class TemT(nn.Module):
                 self.decode.weight.copy_(4 * torch.eye(symbols))
 
     def transition_size(self) -> Tensor:
-        """The mean over actions of |W_a - I|², the sum of squared entries."""
-        return self.transition.square().sum() * (self.settings.transition_scale**2 / self.actions)
+        """The mean over actions of |W_a - I|², the sum of squared entries, weighted by module."""
+        scales = self.settings.module_scales
+        factor = self.settings.transition_scale**2 / self.actions
+        weights = self.origin.new_tensor([factor * scale**3 for scale in scales])
+        return self.transition.square().view(len(scales), -1).sum(1) @ weights
 
     def _key(self, position: Tensor) -> Tensor:
         """Of unit length, so that a product of keys is a correlation or a cosine."""
@@ -115,7 +97,8 @@ class TemT(nn.Module):
         moves = (position @ transition).view(len(position), -1, width)  # One for each action.
         moved = position + moves.gather(1, action[:, None, None].expand(-1, 1, width))[:, 0]
         moved = self.structure(moved.relu() if self.settings.activation == "relu" else moved)
-        return F.rms_norm(moved, (width,))
+        by_module = moved.unflatten(1, (-1, self.module_width))
+        return F.rms_norm(by_module, (self.module_width,)).flatten(1)
 
     def _scan(
         self, observation: Tensor, action: Tensor, transition: Tensor
@@ -154,39 +137,64 @@ class TemT(nn.Module):
             posteriors.append(position)
         return torch.stack(priors, 1), torch.stack(posteriors, 1), stored
 
-    def _positions(self, observation: Tensor, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """As `_scan`. Where no position depends on a memory, the compiled loop is enough."""
+    @property
+    def compiles(self) -> bool:
+        """Whether the compiled loop is enough: no position depends on a memory."""
+        plain = self.origin.is_cpu and self.origin.dtype == torch.float32
+        return plain and not self.settings.consults_memory and not torch.is_autocast_enabled("cpu")
+
+    def positions(self, observation: Tensor, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """As `_scan`, from walks [batch, steps]."""
         settings = self.settings
         width = settings.width
         # The sentinel action selects an appended block of zeros, and so does not move.
-        transition = F.pad(self.transition * settings.transition_scale, (0, width))
-        consults_memory = settings.landmark_correction or settings.duplicate_similarity <= 1
-        compiles = transition.is_cpu and transition.dtype == torch.float32
-        if consults_memory or not compiles or torch.is_autocast_enabled("cpu"):
-            return self._scan(observation, action, transition)
-        matrices = transition.view(width, -1, width).transpose(0, 1) + torch.eye(width)
-        rectify = settings.activation == "relu"
-        positions = _Integrate.apply(
-            self.structure(self.origin), self.structure(matrices), action, rectify
+        transition = F.pad(
+            self.transition * (self.connected * settings.transition_scale), (0, width)
         )
+        if not self.compiles:
+            return self._scan(observation, action, transition)
+        origin = self.structure(self.origin)
+        matrices = self.structure(
+            transition.view(width, -1, width).transpose(0, 1) + torch.eye(width)
+        )
+        rectify = settings.activation == "relu"
+        modules = [
+            Integrate.apply(origin[own], matrices[:, own, own], action, rectify)
+            for own in self.module_units
+        ]
+        positions = torch.cat(modules, 2) if modules[1:] else modules[0]
         return positions, positions, torch.ones_like(observation, dtype=torch.bool)
 
-    def _attend_to_every_step(self, position: Tensor, observation: Tensor) -> Tensor:
-        """The attended symbols when every step is stored, without a steps × steps tensor."""
-        # PyTorch's fused kernel needs keys and values of one size.
-        size = max(self.settings.width, self.symbols)
-        keys = F.pad(self._key(position), (0, size - self.settings.width))[:, None]
-        values = F.one_hot(observation[:, None, :-1], size).to(keys.dtype)
-        memories = torch.arange(1, observation.shape[1], device=keys.device)[:, None]
-        queries = keys[:, :, 1:] * self._sharpness(memories)
-        attended = F.scaled_dot_product_attention(
-            queries, keys[:, :, :-1], values, is_causal=True, scale=1.0
-        )
-        return F.pad(attended[:, 0, :, : self.symbols], (0, 0, 1, 0))
+    @property
+    def module_units(self) -> list[slice]:
+        starts = range(0, self.settings.width, self.module_width)
+        return [slice(start, start + self.module_width) for start in starts]
 
-    def forward(
-        self, observation: Tensor, action: Tensor, keep_attention: bool = True
-    ) -> dict[str, Tensor]:
+    def mixture_loss(
+        self, position: Tensor, observation: Tensor, counted: Tensor, gain: float = 1.0
+    ) -> Tensor:
+        """Each walk's mean cross-entropy under a plain mixture, with 0 at uncounted steps.
+
+        `position` may be one module's, and `gain` multiplies the sharpness. For the whole position
+        it equals the loss of `forward`'s logits, in a third of the time.
+        """
+        steps, width = position.shape[1:]
+        sharpness = self._sharpness(torch.arange(steps, device=position.device)).expand(steps)
+        projected = self.settings.keys == "projected"
+        keys = self._key(position) if projected else position
+        # A position is already normalised, to a length of sqrt(width).
+        sharpness = sharpness * (gain if projected else gain / width)
+        if self.compiles:
+            losses = Recall.apply(keys, sharpness, observation, counted, PROBABILITY_FLOOR)
+        else:
+            earlier = counted.new_ones(steps, steps).tril(-1)
+            logits = (keys * sharpness[:, None] @ keys.mT).masked_fill(~earlier, -1e30)
+            right = earlier & (observation[:, :, None] == observation[:, None])
+            likelihood = (logits.softmax(2) * right).sum(2)
+            losses = -((likelihood + PROBABILITY_FLOOR).log() * counted).sum(1)
+        return (losses + counted.sum(1) * math.log1p(self.symbols * PROBABILITY_FLOOR)) / steps
+
+    def forward(self, observation: Tensor, action: Tensor) -> dict[str, Tensor]:
         """Map walks [batch, steps] to logits [batch, steps, symbols] and the model's observables.
 
         `action[t]` is the move that arrived at step t, or `self.actions` for none.
@@ -194,10 +202,7 @@ class TemT(nn.Module):
         batch, steps = observation.shape
         message = f"TEM-t cannot attend over {batch} walks of {steps} steps. Use shorter walks."
         require(batch * steps**2 <= MAX_ATTENTION, message, "invalid_value")
-        prior, posterior, stored = self._positions(observation, action)
-        if prior is posterior and not keep_attention:
-            logits = self._logits(self._attend_to_every_step(prior, observation))
-            return {"path_integrated": logits, "structure": posterior}
+        prior, posterior, stored = self.positions(observation, action)
         readable = stored.new_ones(steps, steps).tril(-1) & stored[:, None]  # [batch, now, then]
         count = readable.sum(2, keepdim=True)
         sharpness = self._sharpness(count)

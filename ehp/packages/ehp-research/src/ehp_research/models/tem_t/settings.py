@@ -1,8 +1,8 @@
 """TEM-t's settings and its departures from its paper. Defaults are the published sizes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat, model_validator
 
 from ehp_sn.core.settings import Settings
 from ehp_sn.definitions import Model
@@ -24,6 +24,26 @@ class TemTSettings(Settings):
     sharpness: float = Field(0.0, ge=0)
     # A learned layer on the attended symbols, or those symbols as probabilities.
     readout: Literal["linear", "mixture"] = "linear"
+    # The position is split evenly into modules that move apart. Until `refine_after`, each also
+    # recalls alone, at scale² times the sharpness and scale³ times the penalty.
+    module_scales: list[PositiveFloat] = Field([1.0], min_length=1, max_length=16)
+
+    @property
+    def consults_memory(self) -> bool:
+        """Whether a position, or its being stored, depends on earlier observations."""
+        return self.landmark_correction or self.duplicate_similarity <= 1
+
+    @property
+    def is_plain_mixture(self) -> bool:
+        return self.readout == "mixture" and not self.consults_memory
+
+    @model_validator(mode="after")
+    def _modules_fit(self) -> Self:
+        if self.width % len(self.module_scales):
+            raise ValueError("width must be a multiple of the number of module_scales")
+        if self.module_scales != [1] and not (self.is_plain_mixture and self.keys == "position"):
+            raise ValueError("module_scales needs the keys, readout and memory of grid cells")
+        return self
 
 
 class TemTObjective(Settings):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -40,17 +41,34 @@ class Walking(Binding):
         if short and not self._refining(step):
             steps = int(np.interp(step.progress, (0, 0.5), (short[0], short[-1])))
         self.model.log_sharpness.requires_grad_(step.progress >= self.objective.refine_after)
-        observation = inputs["observation"][:, :steps]
-        return Pass(self.model(observation, inputs["action"][:, :steps], keep_attention=False))
+        walk = inputs["observation"][:, :steps], inputs["action"][:, :steps]
+        if self.model.settings.is_plain_mixture:
+            return Pass({"structure": self.model.positions(*walk)[1]})
+        return Pass(self.model(*walk))
+
+    def _recall(self, outputs: Tensors, observation: Tensor, counted: Tensor, step: Step) -> Tensor:
+        model = self.model
+        position = outputs["structure"]
+        if model.settings.is_plain_mixture:
+            scales = model.settings.module_scales
+            if self._refining(step) or scales == [1]:
+                return model.mixture_loss(position, observation, counted)
+            alone = [
+                model.mixture_loss(position[..., units], observation, counted, scale**2)
+                for units, scale in zip(model.module_units, scales, strict=True)
+            ]
+            return torch.stack(alone).sum(0)
+        losses = pathway_loss(outputs, observation, self.pathways)
+        if self.model.settings.landmark_correction:
+            drift = (position - outputs["prior"]).square().mean(2)
+            losses = losses + self.objective.drift_weight * drift
+        return (losses * counted).mean(1)
 
     def loss(self, outputs: Tensors, targets: Tensors, step: Step) -> Tensor:
         objective = self.objective
         steps = outputs["structure"].shape[1]
-        losses = pathway_loss(outputs, targets["observation"][:, :steps], self.pathways)
-        if self.model.settings.landmark_correction:
-            drift = (outputs["structure"] - outputs["prior"]).square().mean(2)
-            losses = losses + objective.drift_weight * drift
-        recall = (losses * targets["is_revisit"][:, :steps]).mean(1)
+        observation = targets["observation"][:, :steps]
+        recall = self._recall(outputs, observation, targets["is_revisit"][:, :steps], step)
         if self._refining(step):
             return recall
         weights = (objective.initial_penalty, objective.transition_penalty)
