@@ -1,6 +1,6 @@
 import pytest
 
-from ehp_sn import EhpError, analyze, evaluate
+from ehp_sn import EhpError, evaluate
 from ehp_sn.stages.data import experiment_corpus
 
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
@@ -27,14 +27,6 @@ def test_a_corpus_with_another_law_is_refused(experiment, evaluation, preset):
     )
     with pytest.raises(EhpError, match="differ in their law"):
         evaluate(checkpoint=run, corpus=other, workspace=experiment.workspace)
-
-
-@pytest.mark.figures
-def test_the_figure_shows_fields_the_route_and_the_whole_law(experiment, evaluation, panels):
-    shown = panels(analyze("route-decoding", evaluation=evaluation, workspace=experiment.workspace))
-    longest = evaluation.array("cases/optimal_cost").argmax()
-    assert (shown["a"].marks[0].values == evaluation.array("answer/trajectory")[longest]).all()
-    assert len(shown["f"].marks[0].starts) == len(evaluation.attributes["corpus"]["law"])
 
 
 def test_it_fits_one_batch_and_does_not_with_its_loss_negated(fit_one_batch):

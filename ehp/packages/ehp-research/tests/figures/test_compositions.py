@@ -1,13 +1,25 @@
+import io
+
 import numpy as np
 import pytest
-from worlds import corpus, rooms, substrate
+from matplotlib.image import imread
+from worlds import corpus, each, rooms, substrate
 
+from ehp_research.analyses.route_decoding import ROUTE_DECODING
 from ehp_research.analyses.spatial_tuning import SPATIAL_TUNING
 from ehp_research.figures.cells import HPC_PLACE_SUMMARY, MEC_GRID_SUMMARY
 from ehp_research.figures.latents import HRM_LATENT_DYNAMICS
 from ehp_research.figures.overviews import ARENA_OVERVIEW, DAGFLOW_OVERVIEW, MAZEHARD_OVERVIEW
-from ehp_sn import EhpError, prepare_figure
-from ehp_sn.figures import FigureRequest, FigureSelection, FigureTelemetrySnapshot, Image
+from ehp_research.figures.routes import DECODED_ROUTE, PROSPECT_OVERVIEW, ROUTEBIND_OVERVIEW
+from ehp_sn import EhpError, prepare_figure, render_figure
+from ehp_sn.figures import (
+    FigureRequest,
+    FigureSelection,
+    FigureTelemetrySnapshot,
+    Image,
+    Labels,
+    RenderContext,
+)
 
 pytestmark = [pytest.mark.medium, pytest.mark.figures]
 
@@ -88,3 +100,54 @@ def test_latent_dynamics_tell_the_two_states_apart_without_colour():
     slow, fast = panels(HRM_LATENT_DYNAMICS, source)["b"].marks
     assert (slow.y[0], fast.y[0]) == (3, 4)
     assert slow.style != fast.style
+
+
+def labelled(panel, label):
+    return next(mark for mark in panel.marks if getattr(mark, "label", "") == label)
+
+
+def symbols_under(panel, label):
+    """The numbers that are printed on the marks with this label."""
+    numbers = next(mark for mark in panel.marks if isinstance(mark, Labels))
+    text_at = dict(zip(zip(numbers.x, numbers.y, strict=True), numbers.texts, strict=True))
+    marked = labelled(panel, label)
+    return {int(text_at[place]) for place in zip(marked.x, marked.y, strict=True)}
+
+
+def test_the_map_and_the_law_agree_on_the_start_and_the_goal(tmp_path):
+    records = corpus(tmp_path, "routebind/v1", rooms(tmp_path, law=True))
+    cases = records.load("train")
+    answer = {name: cases[f"target_{name}"] for name in ("trajectory", "waypoint")}
+    arrays = {f"cases/{name}": array for name, array in cases.items()}
+    arrays |= {f"answer/{name}": array for name, array in answer.items()}
+    decoded = ROUTE_DECODING.compute(
+        ROUTE_DECODING.settings(), arrays, {"corpus": records.attributes}
+    )
+    for case in range(5):
+        request = FigureRequest(FigureSelection(ids=(case,)))
+        query = panels(ROUTEBIND_OVERVIEW, records.artifact, request)
+        solved = panels(DECODED_ROUTE, analysis(ROUTE_DECODING.ref, *decoded), request)
+        start = cases["symbols"][case][cases["start_flag"][case]].item()
+        for panel in (query["a"], query["c"], solved["e"], solved["f"]):
+            assert symbols_under(panel, "goal symbol") == {cases["goal_symbol"][case]}
+            assert symbols_under(panel, "start") == {start}
+        assert np.array_equal(query["c"].marks[0].ends, solved["f"].marks[0].ends)
+
+
+def test_prospects_picture_shows_what_the_walk_saw_and_no_more(tmp_path):
+    records = corpus(tmp_path, "prospect/v1", rooms(tmp_path, law=True), memory_steps=6)
+    case = each(records.load("train"))[0]
+    memory = panels(PROSPECT_OVERVIEW, records.artifact)["a"]
+    walk = labelled(memory, "remembered walk")
+    seen = case["symbols"][walk.y.astype(int), walk.x.astype(int)]
+    assert seen.tolist() == case["memory_observation"].tolist()
+    assert len(memory.marks[1].texts) <= 6 < case["passable"].sum()
+
+
+@pytest.mark.parametrize("inches", [3.4, 7])
+def test_a_small_mazes_legend_is_not_clipped(tmp_path, inches):
+    mazes = substrate(tmp_path, "maze-nd", height=5, width=5, min_span=4)
+    source = corpus(tmp_path, "mazehard", {"topology": mazes}, min_path_length=3).artifact
+    context = RenderContext(format="png", dpi=60, width_inches=inches)
+    pixels = imread(io.BytesIO(render_figure(MAZEHARD_OVERVIEW, source, None, context).content))
+    assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 1 > pixels.min()

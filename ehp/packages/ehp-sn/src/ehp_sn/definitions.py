@@ -1,6 +1,7 @@
 """What a package can register. A definition describes; it holds no data and no state."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
@@ -115,3 +116,39 @@ class Analysis(Definition):
     settings: type[Settings]
     needs: tuple[str, ...]
     compute: Callable[[Any, Arrays, Tree], tuple[Tree, Arrays]]
+
+
+@dataclass(frozen=True)
+class Term:
+    """A metric, baseline, variant or control, in words for someone who has not read the code.
+
+    `reference` gives a metric's chance level or ceiling, and no interval leaves its `bounds`.
+    `is_count` marks a number that describes the cases, and `is_ceiling` a baseline that no honest
+    model can beat.
+    """
+
+    title: str
+    meaning: str
+    better: Literal["higher", "lower", ""] = ""
+    reference: str = ""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    is_count: bool = False
+    is_ceiling: bool = False
+
+
+@dataclass(frozen=True)
+class Glossary(Definition):
+    """What reports say of the tasks, models or analyses that it `covers`, such as `task:arena`.
+
+    `source` cites a paper. Each of `caveats` stands beside the figure, or the entry of an
+    analysis's summary, that it is named after. `finding` is an analysis's sentence for the top of
+    a report, with whole numbers from its summary in braces.
+    """
+
+    kind = "glossary"
+    title: str
+    covers: tuple[str, ...]
+    source: str = ""
+    terms: Mapping[str, Term] = field(default_factory=dict)
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    finding: str = ""

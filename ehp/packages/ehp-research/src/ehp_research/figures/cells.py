@@ -1,5 +1,6 @@
 """Rate maps, cell counts and remapping."""
 
+import dataclasses
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -137,17 +138,12 @@ def _tiled(tiles: Array, columns: int, gap: int) -> Array:
     return np.block([list(row) for row in padded.reshape(-1, columns, *padded.shape[1:])])
 
 
-def _gallery(data: FigureData) -> FigureComposition:
-    summary = data["summary"]
+def _sheet(
+    data: FigureData, units: list[int], called: dict[int, str], columns: int, caption: str
+) -> FigureComposition:
     rates = data["structure_maps"]
-    called = {
-        u: name for name in _CLASSES for u in np.flatnonzero(data[f"is_{name}_cell"]).tolist()
-    }
-    # Called cells come first. Without a grid score, as in a small world, units keep their order.
-    order = data["ids"] or range(min(len(rates), _GALLERY_UNITS))
-    units = sorted(order, key=lambda unit: unit not in called)
     height, width = rates.shape[1:]
-    columns = min(8, len(units))
+    columns = min(columns, len(units))
     gap = -(-width // 5)
     image = _tiled(rates[units], columns, gap)
 
@@ -161,15 +157,28 @@ def _gallery(data: FigureData) -> FigureComposition:
             text = f"{unit}: {name}{score}" if name else str(unit)
             axes.text(*above, text, size="small", va="bottom", color="black" if name else "grey")
 
+    panel = Panel("", "", "", [paint], frame=False)
+    aspect = min(max(image.shape[0] / image.shape[1], 0.15), 3)
+    return FigureComposition(["a"], {"a": panel}, caption, aspect)
+
+
+def _gallery(data: FigureData) -> FigureComposition:
+    summary = data["summary"]
+    called = {
+        u: name for name in _CLASSES for u in np.flatnonzero(data[f"is_{name}_cell"]).tolist()
+    }
+    # Called cells come first. Without a grid score, as in a small world, units keep their order.
+    order = data["ids"] or range(min(len(data["structure_maps"]), _GALLERY_UNITS))
+    units = sorted(order, key=lambda unit: unit not in called)
     counts = "; ".join(f"{name} cells: {summary[f'{name}_cells']}" for name in _CLASSES)
     caption = (
         f"Where {len(units)} of the {summary['structure_units']} entorhinal units fire, "
         f"unsmoothed, each from its own least (dark) to its most (bright). In all, {counts}. "
-        "Grid cells show their grid score. White cells were not visited."
+        "Each map has its unit's number and class, and a grid cell's its grid score. White "
+        "cells were not visited."
     )
-    panel = Panel("", "", "", [paint], frame=False)
-    aspect = min(max(image.shape[0] / image.shape[1], 0.15), 1.3)
-    return FigureComposition(["a"], {"a": panel}, caption, aspect)
+    wide, narrow = (_sheet(data, units, called, columns, caption) for columns in (8, 4))
+    return dataclasses.replace(wide, narrow=narrow)
 
 
 def _remapping(data: FigureData) -> FigureComposition:

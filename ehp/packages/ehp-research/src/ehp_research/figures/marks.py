@@ -38,17 +38,22 @@ def symbol_marks(passable: Array, symbols: Array) -> list[Mark]:
     ]
 
 
-def graph_marks(
-    adjacency: Array, highlighted: Sequence[int], label: str, joined: bool
-) -> list[Mark]:
-    """Layers count the longest path to the terminal. `joined` also marks the highlighted edges."""
+def graph_places(adjacency: Array) -> Array:
+    """[nodes, 2] as x and y. Layers count the longest path to the terminal."""
     nodes = len(adjacency)
     depth = np.zeros(nodes, int)
     for _ in range(nodes):
         depth = (adjacency * (depth + 1)).max(1)
     rank = np.array([(depth[:node] == depth[node]).sum() for node in range(nodes)])
     # Alternate layers are offset, so that an edge that skips one does not cross its nodes.
-    place = np.stack([-depth, rank - (np.bincount(depth)[depth] - 1) / 2 + 0.3 * (depth % 2)], 1)
+    return np.stack([-depth, rank - (np.bincount(depth)[depth] - 1) / 2 + 0.3 * (depth % 2)], 1)
+
+
+def graph_marks(
+    adjacency: Array, highlighted: Sequence[int], label: str, joined: bool
+) -> list[Mark]:
+    """`joined` also marks the edges from each highlighted node to the next."""
+    place = graph_places(adjacency)
     starts, ends = np.nonzero(adjacency)
     chosen = place[list(highlighted)]
     return [
@@ -56,5 +61,5 @@ def graph_marks(
         *([Arrows(chosen[:-1], chosen[1:], GREEN)] if joined else []),
         Points(place[:, 0], place[:, 1], colour=WHITE, size=130),
         Points(chosen[:, 0], chosen[:, 1], label, ORANGE, size=130),
-        Labels(place[:, 0], place[:, 1], list(map(str, range(nodes)))),
+        Labels(place[:, 0], place[:, 1], list(map(str, range(len(place))))),
     ]

@@ -31,10 +31,14 @@ MAX_LABELLED_SIDE = 12
 MAX_ARROWS = 150
 
 
-def _overview(
-    name: str, about: str, role: SourceRole, compose: Callable[[FigureData], FigureComposition]
+def record_figure(
+    name: str,
+    about: str,
+    kind: str,
+    definition: str,
+    compose: Callable[[FigureData], FigureComposition],
 ) -> FigureSpec:
-    """The `split` parameter defaults to the first split."""
+    """Of one record. The `split` parameter defaults to the first split."""
 
     def candidates(sources: Sources) -> tuple[Array, Array]:
         count = max(sources["data"].attributes["splits"].values())
@@ -52,7 +56,7 @@ def _overview(
         record = {name.removeprefix(prefix): data.array(name)[ids[0]] for name in names}
         return record | {"id": f"{split}/{ids[0]}", "split": split, "attributes": data.attributes}
 
-    contract = FigureInputContract({"data": role})
+    contract = FigureInputContract({"data": SourceRole(kind, definition)})
     ref = f"figure:{name}/v1"
     return FigureSpec(ref, about, contract, prepare, compose, candidates, parameters={"split": ""})
 
@@ -152,6 +156,8 @@ def _arena(data: FigureData) -> FigureComposition:
     panels = _walk_panels(data)
     panels["c"] = Panel("What the model sees", "Step", "Symbol", timeline, legend="below")
     caption = f"Arena case {data['id']}. The model gets only the symbols and moves, never the map."
+    if actions := data["attributes"].get("action_names"):
+        caption += f" The moves are: {', '.join(actions)}."
     return FigureComposition(["abc"], panels, caption, 0.38)
 
 
@@ -178,18 +184,15 @@ def _dagflow(data: FigureData) -> FigureComposition:
     return FigureComposition(["a"], {"a": panel}, caption)
 
 
-ARENA_OVERVIEW = _overview(
-    "arena-overview", "A walk and its arena", SourceRole("corpus", "task:arena/v1"), _arena
+ARENA_OVERVIEW = record_figure(
+    "arena-overview", "A walk and its arena", "corpus", "task:arena", _arena
 )
-MAZEHARD_OVERVIEW = _overview(
-    "mazehard-overview", "A maze and its route", SourceRole("corpus", "task:mazehard/v1"), _mazehard
+MAZEHARD_OVERVIEW = record_figure(
+    "mazehard-overview", "A maze and its route", "corpus", "task:mazehard", _mazehard
 )
-DAGFLOW_OVERVIEW = _overview(
-    "dagflow-overview",
-    "A graph in layers",
-    SourceRole("substrate", "substrate:dagflow/v1"),
-    _dagflow,
+DAGFLOW_OVERVIEW = record_figure(
+    "dagflow-overview", "A graph in layers", "substrate", "substrate:dagflow", _dagflow
 )
-WORLD_OVERVIEW = _overview(
-    "world-overview", "A world's graph", SourceRole("substrate", "substrate:world/v1"), _world
+WORLD_OVERVIEW = record_figure(
+    "world-overview", "A world's graph", "substrate", "substrate:world", _world
 )

@@ -107,7 +107,8 @@ class Panel:
 class FigureComposition:
     """`layout` has one string for each row: "aab" gives panel a two columns and panel b one.
 
-    `aspect` is height over width.
+    `aspect` is height over width. For one journal column or a phone the panels are restacked,
+    unless `narrow` gives another composition for that.
     """
 
     layout: Sequence[str]
@@ -115,6 +116,7 @@ class FigureComposition:
     caption: str
     aspect: float = 0.4
     row_heights: Sequence[float] | None = None
+    narrow: "FigureComposition | None" = None
 
     def __post_init__(self) -> None:
         placed = set("".join(self.layout)) - {"."}

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -84,6 +85,21 @@ def _draw_panel(axes: Axes, panel: marks.Panel, font_points: float) -> None:
         axes.legend()
 
 
+def _draw_legend(figure: Figure, entries: dict[str, Any], font_points: float) -> None:
+    """Under the panels, in as many columns as fit."""
+    columns = len(entries)
+    while True:
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
+            break
+        legend.remove()
+        columns -= 1
+    # A marker is as large as its cell, which may be larger than a line of the legend.
+    for handle in legend.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes([0.6 * font_points**2])
+
+
 def for_one_column(composition: marks.FigureComposition) -> marks.FigureComposition:
     """The same panels for one journal column: small rasters in pairs, the rest one to a row."""
     rows: list[str] = []
@@ -105,7 +121,7 @@ def for_one_column(composition: marks.FigureComposition) -> marks.FigureComposit
 def draw(composition: marks.FigureComposition, context: RenderContext) -> bytes:
     points = context.font_points
     if context.width_inches < NARROW_INCHES:
-        composition = for_one_column(composition)
+        composition = composition.narrow or for_one_column(composition)
     style: Any = {
         "font.size": points,
         "axes.titlesize": points,
@@ -137,8 +153,7 @@ def draw(composition: marks.FigureComposition, context: RenderContext) -> bytes:
                 handles, labels = axes.get_legend_handles_labels()
                 shared |= zip(labels, handles, strict=True)
         if shared:
-            columns = min(len(shared), max(int(width * 5.5 / points), 1))
-            figure.legend(shared.values(), shared, loc="outside lower center", ncols=columns)
+            _draw_legend(figure, shared, points)
         buffer = io.BytesIO()
         metadata = _METADATA[context.format]
         figure.savefig(buffer, format=context.format, dpi=context.dpi, metadata=metadata)

@@ -39,7 +39,8 @@ Sources = Mapping[str, FigureSource]
 
 @dataclass(frozen=True)
 class SourceRole:
-    """What a source must be and hold. With no `definition`, any will do."""
+    """What a source must be and hold. A `definition` with no version means any version, and none
+    means any definition."""
 
     kind: str
     definition: str | None = None
@@ -48,7 +49,8 @@ class SourceRole:
     def objection(self, source: object) -> str | None:
         if not isinstance(source, FigureSource):
             return f"an artifact, not a {type(source).__name__}"
-        if source.kind != self.kind or self.definition not in (None, source.definition):
+        names = (None, source.definition, source.definition.rpartition("/")[0])
+        if source.kind != self.kind or self.definition not in names:
             wanted = f"{self.kind} of {self.definition or 'any definition'}"
             return f"the {wanted}, not the {source.kind} of {source.definition}"
         missing = [name for name in self.arrays if name not in source.array_names]

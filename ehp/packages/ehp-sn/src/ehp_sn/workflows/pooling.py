@@ -8,11 +8,12 @@ from ehp_sn.definitions import Metrics
 from ehp_sn.errors import EhpError
 from ehp_sn.stages.report.build import REPORT
 from ehp_sn.stages.report.commands import workflow_command
-from ehp_sn.stages.report.scores import Interval, interval
+from ehp_sn.stages.report.scores import Interval, pooled
+from ehp_sn.stages.report.wording import Wording
 from ehp_sn.stages.run.plan import plan_training
 from ehp_sn.workflows.jobs import Executor, run_jobs
 from ehp_sn.workflows.reproduce import Reproduction, TrainingOptions, report_on
-from ehp_sn.workspace.experiment import Runtime
+from ehp_sn.workspace.experiment import Runtime, resolve_experiment
 from ehp_sn.workspace.workspace import WorkspaceLike, as_workspace
 
 
@@ -26,6 +27,7 @@ class PooledSeeds(TypedDict):
     intervals: dict[str, Interval]
     warnings: list[str]
     runs: list[Reproduction]
+    findings: list[str]
     report: str
 
 
@@ -37,8 +39,9 @@ def for_each_seed(seeds: Sequence[int] | None, options: TrainingOptions) -> list
     return [{**options, "seed": seed} for seed in seeds]
 
 
-def pooled_metrics(runs: Sequence[Reproduction]) -> dict[str, Interval]:
-    return {name: interval([run["metrics"][name] for run in runs]) for name in runs[0]["metrics"]}
+def pooled_metrics(runs: Sequence[Reproduction], workspace: WorkspaceLike) -> dict[str, Interval]:
+    experiment = resolve_experiment(runs[0]["experiment"], workspace=workspace)
+    return pooled([run["metrics"] for run in runs], Wording.of_experiment(experiment))
 
 
 def reproduce_seeds(
@@ -68,16 +71,17 @@ def reproduce_seeds(
     labelled = dict(zip(labels, requests, strict=True))
     runtime = Runtime(**plans[0].settings["request"]["runtime"])
     runs = run_jobs(experiment, labelled, runtime, executor, jobs, scheduler or {}, workspace)
-    intervals = pooled_metrics(runs)
+    intervals = pooled_metrics(runs, workspace)
     commands = workflow_command(["reproduce", plans[0].definition], plans)
     report = report_on(runs, commands, workspace)
     return PooledSeeds(
         action=report.action,
         experiment=runs[0]["experiment"],
         model=runs[0]["model"],
-        metrics={name: pooled["mean"] for name, pooled in intervals.items()},
+        metrics={name: each["mean"] for name, each in intervals.items()},
         intervals=intervals,
         warnings=sorted({warning for run in runs for warning in run["warnings"]}),
         runs=runs,
+        findings=report.attributes["findings"],
         report=str(report.path(REPORT)),
     )

@@ -37,6 +37,7 @@ class Sweep(TypedDict):
     experiment: str
     rows: dict[str, SweepRow]
     warnings: list[str]
+    findings: list[str]
     report: str
 
 
@@ -119,7 +120,8 @@ def sweep(
     rows: dict[str, SweepRow] = {}
     for index, (name, settings) in enumerate(combinations.items()):
         own = runs[index * len(seeded) : (index + 1) * len(seeded)]
-        rows[name] = SweepRow(settings=settings, intervals=pooled_metrics(own), runs=own)
+        intervals = pooled_metrics(own, workspace)
+        rows[name] = SweepRow(settings=settings, intervals=intervals, runs=own)
     axes = [f"--grid={field}={json.dumps(list(values))}" for field, values in grid.items()]
     commands = workflow_command(["sweep", plans[0].definition, *axes], plans, tuple(grid))
     titles = {run["fingerprint"]: name for name, run in zip(names, runs, strict=True)}
@@ -129,5 +131,6 @@ def sweep(
         experiment=plans[0].definition,
         rows=rows,
         warnings=sorted({warning for run in runs for warning in run["warnings"]}),
+        findings=report.attributes["findings"],
         report=str(report.path(REPORT)),
     )

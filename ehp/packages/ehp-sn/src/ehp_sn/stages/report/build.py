@@ -1,14 +1,15 @@
-"""A report packages existing results as one self-contained HTML file. It computes no metric."""
+"""A report packages existing results as one self-contained HTML file. It runs no model."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ehp_sn.core.digests import digest, file_digest
+from ehp_sn.definitions import Glossary
 from ehp_sn.errors import require
 from ehp_sn.figures import FigureSpec
 from ehp_sn.figures.sinks import export_file
 from ehp_sn.stages.report.commands import step_commands
-from ehp_sn.stages.report.page import TEMPLATE, render_page
+from ehp_sn.stages.report.page import TEMPLATES, render_page
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.commit import Stage, commit
 from ehp_sn.store.plan import Plan
@@ -35,10 +36,13 @@ def _presentation(results: Iterable[Artifact], workspace: Workspace) -> CodeDige
     """The code that draws a report, and the prose that it prints."""
     code = definition_code(*workspace.registry.all(FigureSpec))
     code |= framework_code("stages/report/*.py", "figures/*.py")
-    code[REPORT] = file_digest(TEMPLATE)
+    code |= {file.name: file_digest(file) for file in sorted(TEMPLATES.iterdir())}
+    code |= {glossary.ref: digest(repr(glossary)) for glossary in workspace.registry.all(Glossary)}
     for ref in {source.definition for source in results} & find_experiments(workspace).keys():
         experiment = resolve_experiment(ref, workspace=workspace)
-        code[ref] = digest([experiment.file.description, experiment.departures])
+        file = experiment.file
+        described = (file, *file.regimes.values(), *file.controls.values())
+        code[ref] = digest([[each.description for each in described], experiment.departures])
         if (figures := experiment.folder / "figures.py").exists():
             code |= {f"{ref} figures": file_code(figures), **imported_code(figures)}
     return code
@@ -83,6 +87,7 @@ def build_report(
 
     `commands` are printed as the way to make them again; by default there is one for each step.
     `titles` names sections, such as controls or a sweep's rows, by the fingerprint of their run.
+    The page's opening sentences are in the result's `attributes["findings"]`.
 
         build_report([scored, analysis]).path("report.html")
     """
@@ -92,7 +97,8 @@ def build_report(
     def fill(stage: Stage) -> None:
         results = [workspace.open(ref) for ref in plan.related.values()]
         page = render_page(results, plan.inputs["commands"], plan.inputs["titles"], workspace)
-        stage.path(REPORT, semantic=False).write_text(page, "utf-8")
+        stage.path(REPORT, semantic=False).write_text(page.html, "utf-8")
+        stage.attributes = {"findings": page.findings}
 
     return commit(plan, fill, overwrite=overwrite)
 

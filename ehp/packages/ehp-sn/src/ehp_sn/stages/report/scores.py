@@ -7,6 +7,7 @@ from typing import TypedDict, TypeVar
 
 from ehp_sn.definitions import Metrics
 from ehp_sn.stages.evaluation import Scores
+from ehp_sn.stages.report.wording import Wording
 from ehp_sn.store.artifact import Artifact
 
 Row = TypeVar("Row")
@@ -22,8 +23,10 @@ class Interval(TypedDict):
     values: list[float | None]
 
 
-def interval(values: Sequence[float | None]) -> Interval:
-    """The mean over seeds with Student's 95% interval, which one seed does not have."""
+def interval(
+    values: Sequence[float | None], bounds: tuple[float, float] = (-math.inf, math.inf)
+) -> Interval:
+    """The mean over seeds with Student's 95% interval, cut to `bounds`. One seed has none."""
     from scipy.special import stdtrit
 
     known = [value for value in values if value is not None]
@@ -33,9 +36,16 @@ def interval(values: Sequence[float | None]) -> Interval:
         half = (
             float(stdtrit(len(known) - 1, 0.975)) * statistics.stdev(known) / math.sqrt(len(known))
         )
-        low = mean - half
-        high = mean + half
+        low = float(max(mean - half, bounds[0]))
+        high = float(min(mean + half, bounds[1]))
     return {"mean": mean, "low": low, "high": high, "seeds": len(known), "values": list(values)}
+
+
+def pooled(seeds: Sequence[Metrics], wording: Wording) -> dict[str, Interval]:
+    return {
+        name: interval([metrics[name] for metrics in seeds], wording.term(name).bounds)
+        for name in seeds[0]
+    }
 
 
 def score_rows(results: Scores) -> dict[str, Metrics]:
