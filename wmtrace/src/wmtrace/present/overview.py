@@ -13,8 +13,9 @@ class Overview:
     def __init__(self, alpha: float) -> None:
         self._alpha = alpha
         self._counts: Counter[str] = Counter()
-        self._key_caveats: dict[str, None] = {}
-        self._scope: dict[str, None] = {}
+        # Those that inputs share, each once and in order.
+        self.key_caveats: dict[str, None] = {}
+        self.scope: dict[str, None] = {}
 
     def add(self, bundles: Sequence[EvidenceBundle], verdict: Verdict) -> None:
         found = {bundle.namespace for bundle in bundles if bundle.found}
@@ -23,19 +24,14 @@ class Overview:
         self._counts["hiding"] += Namespace.UNICODE in found
         self._counts["concealing"] += any(of_class(bundle, "concealed") for bundle in bundles)
         self._counts["partly read"] += any(bundle.result.get("unread") for bundle in bundles)
-        self._key_caveats |= dict.fromkeys(verdict.key_caveats)
-        self._scope |= dict.fromkeys(verdict.scope)
+        self.key_caveats |= dict.fromkeys(verdict.key_caveats)
+        self.scope |= dict.fromkeys(verdict.scope)
 
     def add_failure(self) -> None:
         self._counts["unread"] += 1
 
     @property
-    def limits(self) -> list[str]:
-        """Those that inputs share, each once."""
-        return [*self._key_caveats, *self._scope]
-
-    @property
-    def summary(self) -> str:
+    def statements(self) -> list[str]:
         counts = self._counts
         inputs = counted(counts["read"], "input", "inputs")
         matching = counted(counts["matching"], "matches", "match")
@@ -50,4 +46,4 @@ class Overview:
         if counts["matching"]:
             chance = self._alpha * counts["read"]
             sentences.append(f"Chance alone would give up to {chance:.2g} matches on average.")
-        return " ".join(sentences)
+        return sentences

@@ -39,12 +39,24 @@ def both_ends(text: str, start: int, end: int) -> str:
         return _one_line(text[start:end])
     opening = _one_line(text[start : start + _EACH_END])
     closing = _one_line(text[end - _EACH_END : end])
-    return f"{opening.rpartition(' ')[0] or opening} [...] {closing.partition(' ')[2] or closing}"
+    return f"{_before_last_word(opening)} [...] {_after_first_word(closing)}"
+
+
+def _before_last_word(text: str) -> str:
+    return text.rpartition(" ")[0] or text
+
+
+def _after_first_word(text: str) -> str:
+    return text.partition(" ")[2] or text
 
 
 def _excerpt(text: str, start: int, end: int) -> Text:
     before = text[max(0, start - _SURROUNDINGS) : start]
     after = text[end : end + _SURROUNDINGS]
+    if start > _SURROUNDINGS:
+        before = _after_first_word(before)
+    if end + _SURROUNDINGS < len(text):
+        after = _before_last_word(after)
     # The brackets mark the passage where there is no colour.
     pieces = (
         (before, "dim"),

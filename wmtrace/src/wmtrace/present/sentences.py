@@ -7,11 +7,10 @@ from wmtrace.present.findings import concealed_clause, payload_clause, unread_cl
 from wmtrace.present.text import listed, sentence
 
 _LARGE_NUMBERS = ((10**12, "trillion"), (10**9, "billion"), (10**6, "million"))
-_NOT_PROOF = "this does not show that a person wrote the text"
 _UNDONE = {
-    "cleaned": " once character tricks were undone",
-    "relaid": " once wrapping, quoting and typography were undone",
-    "markdown": " once its list markup was restored",
+    "cleaned": "with character tricks undone, ",
+    "relaid": "with wrapping, quoting and typography undone, ",
+    "markdown": "with its list markup restored, ",
 }
 _GRADE_MEANINGS = {
     Grade.UNTESTED: "could not test",
@@ -21,44 +20,44 @@ _GRADE_MEANINGS = {
 }
 
 
-def headline(bundles: Sequence[EvidenceBundle], *, with_scope: bool = True) -> str:
-    """The whole result in one sentence, with the findings first."""
+def statements(bundles: Sequence[EvidenceBundle]) -> list[str]:
+    """The whole result in short sentences, with the findings first. The first is the headline."""
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
     inspections = [bundle for bundle in bundles if bundle.namespace is Namespace.UNICODE]
     payloads = [payload_clause(bundle) for bundle in inspections if bundle.found]
     concealed = map(concealed_clause, inspections)
-    unread = map(unread_clause, inspections)
+    unread = _unread(inspections)
     if found := [bundle for bundle in keyed if bundle.found]:
-        return sentence(_match(found), *payloads, *concealed, *unread)
+        return _sentences(*_match(found), *payloads, *concealed, unread)
     if payloads:
-        return sentence(*payloads, *concealed, *unread)
+        return _sentences(*payloads, *concealed, unread)
     undecided = [bundle for bundle in keyed if bundle.abstained]
     tested = [bundle for bundle in keyed if not bundle.abstained]
     if undecided and not tested:
-        too_short = all(bundle.verdict["grade"] == Grade.TOO_SHORT for bundle in undecided)
-        cause = "the text is too short" if too_short else f"{_keys(undecided)} could not be tested"
-        return sentence(*concealed, f"no answer either way: {cause}", *unread)
+        cause = _obstacle(undecided, name_keys=False)
+        return _sentences(*concealed, f"no answer either way: {cause}", unread)
     scope = f"for {_keys(tested)}" if tested else "in the characters"
-    gap = f", and {_keys(undecided)} could not be tested" if undecided else ""
-    nothing = f"no watermark was found {scope}{gap}"
-    return sentence(*concealed, nothing, *unread, _NOT_PROOF if with_scope else "")
+    gaps = unread, _obstacle(undecided), _weakness(tested)
+    return _sentences(*concealed, *_despite(f"no watermark was found {scope}", *gaps))
 
 
-def bare_verdict(bundles: Sequence[EvidenceBundle]) -> str:
-    """The verdict with no measure of its strength, which would guide an attacker."""
+def bare_statements(bundles: Sequence[EvidenceBundle]) -> list[str]:
+    """The same with no measure of strength, which would guide an attacker."""
     keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
-    rest = [unread_clause(bundle) for bundle in bundles]
-    if any(map(concealed_clause, bundles)):
-        rest.insert(0, "the file has concealed text")
+    concealed = "concealed text found" if any(map(concealed_clause, bundles)) else ""
+    unread = _unread(bundles)
     if any(bundle.found and "key_id" in bundle.detector for bundle in bundles):
-        main = "watermark found: the text, or a part of it, matches a key of this service"
-    elif any(bundle.found for bundle in bundles):
-        main = "hidden data found in the characters, which anyone could have added"
-    elif keyed and all(bundle.abstained for bundle in keyed):
-        main = "no answer either way: there is too little text to test"
-    else:
-        main = f"no watermark of this service was found; {_NOT_PROOF}"
-    return sentence(main, *rest)
+        found = "watermark found: the text, or a part of it, matches a key of this service"
+        return _sentences(found, concealed, unread)
+    if any(bundle.found for bundle in bundles):
+        found = "hidden data found in the characters, which anyone could have added"
+        return _sentences(found, concealed, unread)
+    tested = [bundle for bundle in keyed if not bundle.abstained]
+    if keyed and not tested:
+        undecided = "no answer either way: there is too little text to test"
+        return _sentences(concealed, undecided, unread)
+    gaps = unread, _weakness(tested, name_keys=False)
+    return _sentences(concealed, *_despite("no watermark of this service was found", *gaps))
 
 
 def after_cleaning(bundles: Sequence[EvidenceBundle]) -> str:
@@ -71,16 +70,53 @@ def after_cleaning(bundles: Sequence[EvidenceBundle]) -> str:
     return " ".join(lines)
 
 
-def _match(found: Sequence[EvidenceBundle]) -> str:
-    strongest = min(found, key=lambda bundle: bundle.result["adjusted_p_value"]).result
-    part = " in part of the text" if strongest["basis"] == "passage" else ""
-    undone = _UNDONE.get(strongest["variant"], "")
-    published = all(bundle.detector["published_key"] for bundle in found)
+def _sentences(*clauses: str) -> list[str]:
+    return [sentence(clause) for clause in clauses if clause]
+
+
+def _despite(miss: str, *gaps: str) -> list[str]:
+    """The first gap in what was tested stands in the same sentence as "not found"."""
+    first, *others = [gap for gap in gaps if gap] or [""]
+    return [f"{miss}, but {first}" if first else miss, *others]
+
+
+def _unread(bundles: Iterable[EvidenceBundle]) -> str:
+    return next(filter(None, map(unread_clause, bundles)), "")
+
+
+def _obstacle(undecided: Sequence[EvidenceBundle], *, name_keys: bool = True) -> str:
+    if not undecided:
+        return ""
+    if any(bundle.verdict["grade"] != Grade.TOO_SHORT for bundle in undecided):
+        return f"{_keys(undecided)} could not be tested"
+    return f"the text is too short{f' for {_keys(undecided)}' if name_keys else ''}"
+
+
+def _weakness(tested: Sequence[EvidenceBundle], *, name_keys: bool = True) -> str:
+    weak = [bundle for bundle in tested if bundle.is_weak_miss]
+    if not weak:
+        return ""
+    which = f" of {_keys(weak)}" if name_keys and len(weak) < len(tested) else ""
     return (
-        f"watermark found for {_keys(found)}{part}{undone}: unmarked text would match this well "
-        f"{frequency(strongest['adjusted_p_value'])}"
-        f"{', though anyone can make this mark, as its key is public' if published else ''}"
+        f"the text is so short or predictable that a typical mark{which} would be missed "
+        "more often than found"
     )
+
+
+def _match(found: Sequence[EvidenceBundle]) -> list[str]:
+    strongest = min(found, key=lambda bundle: bundle.result["adjusted_p_value"]).result
+    published = all(bundle.detector["published_key"] for bundle in found)
+    part = " in part of the text" if strongest["basis"] == "passage" else ""
+    repair = _UNDONE.get(strongest["variant"], "")
+    return [
+        f"watermark found for {_keys(found, 'published key' if published else 'key')}{part}",
+        f"{repair}unmarked text would match this well {frequency(strongest['adjusted_p_value'])}",
+    ]
+
+
+def undone(variant: str) -> str:
+    """What follows the basis of a result."""
+    return f", {_UNDONE[variant].rstrip(', ')}" if variant in _UNDONE else ""
 
 
 def probability(value: float) -> str:
@@ -121,7 +157,15 @@ def limits(bundles: Sequence[EvidenceBundle]) -> list[str]:
     ordered = sorted(
         bundles, key=lambda each: (not each.found, each.namespace is Namespace.UNICODE)
     )
-    return list(dict.fromkeys(line for each in ordered for line in each.scope["does_not_support"]))
+    lines = (line for each in ordered for line in each.scope["does_not_support"])
+    return [with_its_keys(line, bundles) for line in dict.fromkeys(lines)]
+
+
+def with_its_keys(limit: str, bundles: Sequence[EvidenceBundle]) -> str:
+    """A limit that is particular to some of the keys says to which."""
+    keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
+    affected = [bundle for bundle in keyed if limit in bundle.scope["does_not_support"][1:]]
+    return f"For {_keys(affected)}: {limit}" if 0 < len(affected) < len(keyed) else limit
 
 
 def grade_meaning(bundle: EvidenceBundle) -> str:
@@ -134,8 +178,8 @@ def legend(bundles: Sequence[EvidenceBundle]) -> str:
     return f"Adjusted p is how often unmarked text would match this well. {meanings}."
 
 
-def _keys(bundles: Sequence[EvidenceBundle]) -> str:
+def _keys(bundles: Sequence[EvidenceBundle], noun: str = "key") -> str:
     names = [f'"{bundle.detector["key_id"]}"' for bundle in bundles]
     if len(names) > 3:
-        return f"{len(names)} keys"
-    return f"{'key' if len(names) == 1 else 'keys'} {listed(names)}"
+        return f"{len(names)} {noun}s"
+    return f"{noun if len(names) == 1 else f'{noun}s'} {listed(names)}"

@@ -37,7 +37,7 @@ def report(source: str, bundles: Sequence[EvidenceBundle], text: str) -> list[Re
         "Table": [sentences.legend(bundles)],
     }
     return [
-        _opening(source, verdict.headline, verdict),
+        _opening(source, verdict.summary, verdict),
         "",
         _evidence_table(bundles),
         "",
@@ -57,7 +57,8 @@ def listed_report(analysed: "Analysed", verdict: Verdict) -> list[RenderableType
 
 
 def overview_report(overview: Overview) -> list[RenderableType]:
-    return ["", inert(overview.summary, "bold"), _notes({"Scope": overview.limits})]
+    notes = {"Scope": [*overview.key_caveats, *overview.scope]}
+    return ["", inert(" ".join(overview.statements), "bold"), _notes(notes)]
 
 
 def examples_report(

@@ -37,7 +37,8 @@ def listed(items: Sequence[str]) -> str:
 def sentence(*clauses: str) -> str:
     """Empty clauses are left out."""
     text = "; ".join(filter(None, clauses)).removesuffix(".")
-    return f"{text[:1].upper()}{text[1:]}."
+    stop = "" if text.endswith(('."', '!"', '?"')) else "."
+    return f"{text[:1].upper()}{text[1:]}{stop}"
 
 
 def plain_table(headings: Sequence[str], *, right: Iterable[str] = ()) -> Table:

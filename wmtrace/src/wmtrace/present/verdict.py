@@ -1,4 +1,4 @@
-"""One input's result at a glance: a status, a sentence, and the limits that bear on it."""
+"""One input's result at a glance: a status, a few sentences, and the limits that bear on it."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -8,6 +8,8 @@ from wmtrace.core.evidence import EvidenceBundle, Namespace
 from wmtrace.present import sentences
 from wmtrace.present.findings import finding_caveats, of_class
 from wmtrace.present.text import sentence
+
+_NOT_PROOF = "This does not show that a person wrote the text."
 
 
 class Status(StrEnum):
@@ -29,10 +31,8 @@ class Status(StrEnum):
 
 class Verdict(NamedTuple):
     status: Status
-    headline: str
-    """The result in a sentence that can stand alone."""
-    brief: str
-    """The same for a list, which states the scope once for all."""
+    statements: Sequence[str]
+    """The result in short sentences. The first is the headline."""
     input_caveats: Sequence[str] = ()
     """What was not read or not opened in this input."""
     key_caveats: Sequence[str] = ()
@@ -44,43 +44,66 @@ class Verdict(NamedTuple):
     def of_failure(cls, message: str, *, skipped: bool) -> "Verdict":
         # A skipped file needs no remedy.
         cause = sentence(message.partition(". ")[0] if skipped else message)
-        return cls(Status.SKIPPED if skipped else Status.FAILED, cause, cause)
+        return cls(Status.SKIPPED if skipped else Status.FAILED, [cause])
+
+    @property
+    def summary(self) -> str:
+        """For where the scope does not follow at once."""
+        is_miss = self.status in (Status.CONCEALED, Status.PARTLY_TESTED, Status.NOTHING)
+        return " ".join([*self.statements, *[_NOT_PROOF] * is_miss])
 
     @property
     def line(self) -> str:
-        return " ".join([self.brief, *self.input_caveats])
+        """For a list, which states the scope once for all."""
+        return " ".join([*self.statements, *self.input_caveats])
 
 
 def verdict_of(bundles: Sequence[EvidenceBundle]) -> Verdict:
-    """A bundle's first limit holds for any result of its kind, and the rest are particular."""
-    inspections = [each for each in bundles if each.namespace is Namespace.UNICODE]
     keyed = [each for each in bundles if each.namespace is Namespace.WATERMARK]
-    of_input = [line for each in inspections for line in finding_caveats(each)]
-    of_input += _particular_limits(inspections)
-    of_keys = sentences.reasons(each for each in keyed if each.key_untestable)
-    of_keys += [line for line in _particular_limits(keyed) if line not in of_input]
+    inspections = [each for each in bundles if each.namespace is Namespace.UNICODE]
+    limits = _sorted_limits(bundles)
+    of_findings = [line for each in inspections for line in finding_caveats(each)]
+    untested = sentences.reasons(each for each in keyed if each.key_untestable)
+    of_keys = [sentences.with_its_keys(line, keyed) for line in limits.of_keys]
     return Verdict(
         status=_status(bundles, keyed),
-        headline=sentences.headline(bundles),
-        brief=sentences.headline(bundles, with_scope=False),
-        input_caveats=of_input,
-        key_caveats=of_keys,
-        scope=sentences.limits(bundles)[:1],
+        statements=sentences.statements(bundles),
+        input_caveats=[*limits.of_input, *of_findings],
+        key_caveats=[*untested, *of_keys],
+        scope=[*sentences.limits(bundles)[:1], *limits.of_findings],
     )
 
 
 def public_verdict(bundles: Sequence[EvidenceBundle]) -> Verdict:
     """With no measure of strength, no payload and no key's name, which would guide an attacker."""
-    bare = sentences.bare_verdict(bundles)
-    inspections = [each for each in bundles if each.namespace is Namespace.UNICODE]
-    of_input = _particular_limits(inspections)
-    of_keys = [line for line in _particular_limits(bundles) if line not in of_input]
+    limits = _sorted_limits(bundles)
     return verdict_of(bundles)._replace(
-        headline=bare, brief=bare, input_caveats=of_input, key_caveats=of_keys
+        statements=sentences.bare_statements(bundles),
+        input_caveats=limits.of_input,
+        key_caveats=limits.of_keys,
+    )
+
+
+class _Limits(NamedTuple):
+    of_input: list[str]
+    of_keys: list[str]
+    of_findings: list[str]
+
+
+def _sorted_limits(bundles: Sequence[EvidenceBundle]) -> _Limits:
+    """A limit that the inspector and the keys share comes from the input that they share."""
+    inspected = _particular_limits([b for b in bundles if b.namespace is Namespace.UNICODE])
+    keyed = [bundle for bundle in bundles if bundle.namespace is Namespace.WATERMARK]
+    tested = _particular_limits(keyed) if keyed else inspected
+    return _Limits(
+        of_input=[line for line in inspected if line in tested],
+        of_keys=[line for line in tested if line not in inspected],
+        of_findings=[line for line in inspected if line not in tested],
     )
 
 
 def _particular_limits(bundles: Sequence[EvidenceBundle]) -> list[str]:
+    """All but each bundle's first, which holds for any result of its kind."""
     lines = (line for each in bundles for line in each.scope["does_not_support"][1:])
     return list(dict.fromkeys(lines))
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from wmtrace import __version__
 from wmtrace.present.verdict import Status
 
 _VERDICT = {"grade": "E3", "decision": "scheme_evidence", "alpha": 0.0001}
@@ -39,7 +40,7 @@ def _example(**fields: Any) -> ConfigDict:
 
 
 class Health(BaseModel):
-    model_config = _example(status="ok", version="1.0.0")
+    model_config = _example(status="ok", version=__version__)
     status: str = Field(description="Always `ok`.")
     version: str = Field(description="WMTrace's version.")
 
@@ -63,7 +64,7 @@ class PublicAnalysis(Analysis):
         bundles=[{"namespace": "watermark", "verdict": _VERDICT, "scope": _SCOPE}],
         summary="Watermark found: the text, or a part of it, matches a key of this service.",
     )
-    summary: str = Field(description="The verdict in one sentence.")
+    summary: str = Field(description="The verdict in words.")
 
 
 class Cleaning(BaseModel):
@@ -82,7 +83,8 @@ class Glance(BaseModel):
     has_findings: bool
     conceals_text: bool
     line: str
-    shared_limits: list[str]
+    key_caveats: list[str]
+    scope: list[str]
 
 
 _GLANCE = {
@@ -90,7 +92,8 @@ _GLANCE = {
     "has_findings": False,
     "conceals_text": False,
     "line": 'No watermark was found for key "house".',
-    "shared_limits": ["Finding no mark does not show that a person wrote the text…"],
+    "key_caveats": [],
+    "scope": ["Finding no mark does not show that a person wrote the text…"],
 }
 _HTML = '<article class="report">…</article>'
 

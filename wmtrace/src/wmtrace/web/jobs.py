@@ -36,6 +36,7 @@ class Submission(NamedTuple):
     content: str | bytes
     password: str | None = None
     alpha: float | None = None
+    prompt: str | None = None
     example_keys: bool = False
     token_scores: bool = False
 
@@ -54,12 +55,13 @@ def analyze(submission: Submission, settings: Settings) -> str:
         keyring=settings.keyring,
         alpha=submission.alpha or settings.alpha,
         password=submission.password,
+        prompt=submission.prompt,
     )
     answer = record(submission.source, bundles)
     if settings.public:
         answer |= {
             "bundles": list(map(_verdict_only, bundles)),
-            "summary": sentences.bare_verdict(bundles),
+            "summary": public_verdict(bundles).summary,
         }
     return json_line(answer)
 
@@ -154,6 +156,7 @@ def _analysed(submission: Submission, document: Document, settings: Settings) ->
         keyring=example_keyring() if submission.example_keys else settings.keyring,
         alpha=submission.alpha or settings.alpha,
         password=submission.password,
+        prompt=submission.prompt,
         shaded_characters=MOST_DRAWN if submission.token_scores else 0,
     )
     if not submission.example_keys:
@@ -175,7 +178,8 @@ def _glance(verdict: Verdict, *, conceals_text: bool) -> answers.Glance:
         has_findings=verdict.status.is_finding,
         conceals_text=conceals_text,
         line=printable(verdict.line),
-        shared_limits=[*verdict.key_caveats, *verdict.scope],
+        key_caveats=list(verdict.key_caveats),
+        scope=list(verdict.scope),
     )
 
 

@@ -10,7 +10,7 @@ def shows_a_result(page):
     return bool(page.all(".report, #overview tbody tr")) or any(map(page.offers, buttons))
 
 
-@pytest.mark.parametrize("change", ["text", "keys", "password"])
+@pytest.mark.parametrize("change", ["text", "keys", "prompt", "password"])
 def test_a_result_goes_as_soon_as_what_it_answers_changes(page, marked, change):
     page.one("summary").click()
     page.analyse(marked)

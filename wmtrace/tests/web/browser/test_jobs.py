@@ -37,7 +37,8 @@ def test_many_files_give_one_sortable_list_and_one_download(page, inbox):
         new MutationObserver(note).observe(label, {childList: true})"""
     )
     page.choose(*inbox.rglob("*.txt"), inbox / "b broken.docx")
-    assert "4 files: 1 watermark found, 1 hidden data, 1 not analysed" in page.wait_for("#tally")
+    tally = page.wait_for("#tally .found", "Findings in 2 of 4 files.")
+    assert "Watermark found: 1. Hidden data: 1. Not analysed: 1. Nothing found: 1." in tally
     assert [name[0] for name in page.texts(NAMES)] == ["e", "d", "b", "a"]
     assert {"0 of 4 files", "4 of 4 files"} < set(page.run("return [...steps]"))
     page.click("File")
@@ -51,6 +52,7 @@ def test_many_files_give_one_sortable_list_and_one_download(page, inbox):
     page.visit(page.download("Download all reports").as_uri())
     assert page.texts("tbody td:first-child") == names[::-1]
     assert len(page.all(".report")) == 3
+    assert page.text(".limits").count("does not show that a person wrote") == 1
     page.click("a plain.txt")
     assert "a plain.txt" in page.text(":target .verdict")
     assert page.one(".index").value_of_css_property("border-top-left-radius") == "12px"
@@ -89,6 +91,15 @@ def test_every_dropped_file_is_analysed(page, marked, prose):
     page.one("#text").send_keys("x")
     assert not page.all(NAMES)
     assert not page.offers("Download all reports")
+
+
+def test_a_list_without_findings_says_if_some_files_were_not_tested(page, inbox):
+    page.choose(inbox / "a plain.txt", inbox / "b broken.docx")
+    page.wait_for("#tally", "No findings, but 1 of 2 files could not be tested in full.")
+    assert not page.all(".found")
+    (inbox / "again.txt").write_bytes((inbox / "a plain.txt").read_bytes())
+    page.choose(inbox / "a plain.txt", inbox / "again.txt")
+    page.wait_for("#tally", "No findings in 2 files.")
 
 
 def test_the_downloaded_report_is_the_one_on_screen(page, marked):
@@ -137,6 +148,7 @@ def test_a_word_file_is_marked_for_recipients_traced_and_cleaned(page, memo, tmp
     page.choose(tmp_path / "leak.docx")
     page.wait_for(".headline", "Bo Østby")
     assert {"Struck.", "A private remark."} <= {text.strip() for text in page.texts(".aside")}
+    assert len(page.all(".part[data-part^=comment]")) == 1
     cleaned = page.download("Download cleaned file")
     assert (cleaned.name, paragraphs(cleaned.read_bytes())) == ("leak-cleaned.docx", [original])
     assert [comment.text for comment in docx.Document(cleaned).comments] == ["A private remark."]

@@ -141,7 +141,7 @@ def _asides(document: "Document") -> list[Aside]:
     return [
         Aside(start, end, document.part_names[bisect(document.part_starts, start) - 1])
         for start, end in document.outside_body
-        if start < min(end, MOST_DRAWN)
+        if start < MOST_DRAWN and document.text[start:end].strip()
     ]
 
 

@@ -59,7 +59,7 @@ async function analyse() {
   }
   const options = {};
   if ($("keys")?.value === "examples") options.example_keys = true;
-  if ($("password")?.value) options.password = $("password").value;
+  for (const id of ["prompt", "password"]) if ($(id)?.value) options[id] = $(id).value;
   const sources = files.length ? files : [{ text: $("text").value }];
   const inputs = sources.map((source, index) => ({ ...source, options, number: index + 1 }));
   setBusy(true);
@@ -233,7 +233,7 @@ $("keys")?.addEventListener("change", () => {
   exampleText = null;
   forget();
 });
-for (const id of ["text", "password", "token"]) $(id)?.addEventListener("input", forget);
+for (const id of ["text", "prompt", "password", "token"]) $(id)?.addEventListener("input", forget);
 $("unchoose").addEventListener("click", () => {
   keepFiles([]);
   forget();

@@ -4,6 +4,7 @@ import { $, counted } from "./dom.js";
 
 const STATUSES = JSON.parse($("overview").dataset.statuses); // Findings first.
 const rows = $("overview").querySelector("tbody");
+const limits = $("overview").querySelector(".limits");
 const headings = $("overview").querySelectorAll("th[data-sort]");
 const names = new Intl.Collator(undefined, { numeric: true });
 
@@ -17,6 +18,7 @@ let compare = byResult;
 export function clear() {
   listed = [];
   rows.replaceChildren();
+  limits.replaceChildren();
   $("tally").replaceChildren();
   $("overview").hidden = true;
   sortBy($("overview").querySelector("th[data-sort=result]"), "ascending");
@@ -41,20 +43,37 @@ export function markOpen(input) {
 // The counts, and once each the limits that hold for the keys and for every verdict.
 export function summarise() {
   const counts = STATUSES.map((status) => [status, withStatus(status).length]);
-  const parts = counts.filter(([, count]) => count).map(([status, count]) => `${count} ${status}`);
-  const limits = new Set(listed.flatMap((input) => input.verdict.shared_limits ?? []));
-  const analysed = listed.filter((input) => input.html).length;
+  const details = counts
+    .filter(([, count]) => count)
+    .map(([status, count]) => `${status[0].toUpperCase()}${status.slice(1)}: ${count}.`);
   if (withStatus(STATUSES[0]).length) {
+    const analysed = listed.filter((input) => input.html).length;
     const chance = Number(($("overview").dataset.alpha * analysed).toPrecision(2));
-    limits.add(`Chance alone would give up to ${chance} matches on average.`);
+    details.push(`Chance alone would give up to ${chance} matches on average.`);
   }
-  const box = $("tally-template").content.cloneNode(true);
-  box.querySelector(".headline").textContent =
-    `${counted(listed.length, "file", "files")}: ${parts.join(", ")}.`;
-  for (const limit of limits) {
-    box.querySelector("ul").appendChild(document.createElement("li")).textContent = limit;
-  }
+  const box = $("tally-template").content.firstElementChild.cloneNode(true);
+  const withFindings = listed.filter((input) => input.verdict.has_findings).length;
+  box.classList.toggle("found", withFindings > 0);
+  box.querySelector(".headline").textContent = headline(withFindings);
+  box.querySelector(".statement").textContent = details.join(" ");
+  box.querySelector("ul").replaceChildren(...sharedItems("key_caveats", "caveat"));
+  limits.replaceChildren(...sharedItems("scope"));
   $("tally").replaceChildren(box);
+}
+
+function headline(withFindings) {
+  const all = counted(listed.length, "file", "files");
+  if (withFindings) return `Findings in ${withFindings} of ${all}.`;
+  const open = listed.length - withStatus($("overview").dataset.clear).length;
+  if (open) return `No findings, but ${open} of ${all} could not be tested in full.`;
+  return `No findings in ${all}.`;
+}
+
+function sharedItems(field, className = "") {
+  const lines = new Set(listed.flatMap((input) => input.verdict[field] ?? []));
+  return [...lines].map((textContent) =>
+    Object.assign(document.createElement("li"), { textContent, className }),
+  );
 }
 
 // The summary, the list and every report, in the order shown.
@@ -65,7 +84,7 @@ export function asHtml() {
   const reports = listed
     .filter((input) => input.html)
     .map((input) => `<div id="input-${input.number}" class="input">${input.html}</div>`);
-  return [$("tally").innerHTML, table.outerHTML, ...reports];
+  return [$("tally").innerHTML, table.outerHTML, limits.outerHTML, ...reports];
 }
 
 function withStatus(status) {
