@@ -35,8 +35,15 @@ def declared(folder: Path) -> tuple[str, list[str]] | None:
         fields = message_from_string(file.read_text("utf-8"))
         return fields.get("Requires-Python", ""), fields.get_all("Requires-Dist") or []
     file = folder / "pyproject.toml"
-    table = tomllib.loads(file.read_text("utf-8")).get("project") if file.exists() else None
-    return (table.get("requires-python", ""), table.get("dependencies", [])) if table else None
+    document = tomllib.loads(file.read_text("utf-8")) if file.exists() else {}
+    table = document.get("project")
+    if not table:
+        return None
+    # A workspace's members are checked as sources, and are not installed.
+    sources = document.get("tool", {}).get("uv", {}).get("sources", {})
+    lines = table.get("dependencies", [])
+    external = [line for line in lines if Requirement(line).name not in sources]
+    return table.get("requires-python", ""), external
 
 
 def unmet(folder: Path, info: ProjectInfo) -> list[str] | None:

@@ -71,6 +71,12 @@ def test_success_without_a_summary_is_not_clean(tool, output):
     assert adapter.classify(RawRun(0, None, False, False, output, "")) == "failed{env}"
 
 
+@pytest.mark.parametrize(("version", "expected"), [("0.42.0", 1), ("0.42.1", 2)])
+def test_an_old_pyreflys_warning_about_our_settings_is_no_diagnostic(version, expected):
+    stderr = "  WARN pyrefly.toml: Extra keys found in config: preset\n INFO 2 errors\n"
+    assert ADAPTERS["pyrefly"](Installation("", version)).parse("", stderr, 1)[0] == expected
+
+
 def test_pyrefly_counts_have_thousands_separators():
     adapter, _ = recorded("pyrefly", "clean")
     summary = " INFO 2,054 errors (7 suppressed, 1,000 warnings)\n INFO 1,258 modules (9 dependent"

@@ -30,6 +30,11 @@ def read_sources(folder, *arguments, **options):
         ("a-1/run.py a-2/run.py a-2/types.py", "run.py"),
         ("a.py other/pyvenv.cfg other/lib/x.py .tox/x.py", "a.py"),
         ("a.py a.pyi b.py b/__init__.py", "a.pyi b/__init__.py"),
+        ("setup.py src/a.c src/a.h src/table.py lib/a/__init__.py Doc/conf.py", "a/__init__.py"),
+        ("setup.py src/a.c src/a.h src/table.py a/__init__.py", "a/__init__.py"),
+        ("setup.py src/a/a.c src/a/a.h src/a/__init__.py b/__init__.py", "a/__init__.py"),
+        ("setup.py src/a/x.py tools/__init__.py", "a/x.py"),
+        ("pyproject.toml python/a/__init__.py tools/x.py", "a/__init__.py"),
         ("src/main.rs python_part/__init__.py", "python_part/__init__.py"),
     ],
 )

@@ -200,6 +200,24 @@ def test_a_finished_suite_is_shown_again_only_for_the_same_sources(cli, suite, s
     assert (tmp_path / "r.json").read_text() == stored
 
 
+@pytest.mark.parametrize("source", ["suite.toml", "r.json"])
+def test_a_version_1_suite_keeps_its_environment(cli, suite, small, tmp_path, publish, source):
+    """It installed no stubs, and listed a release among its own packages."""
+    for name in ("lib", "types-lib"):
+        publish(name)
+    (small / "requirements.txt").write_text("lib")
+    suite.write_text(SUITE.replace('"b", path = "small"', '"b", pypi = "lib==1.0"'))
+    cli("suite", suite, "--output", "r.json")
+    stored = load_results(tmp_path / "r.json")
+    for run in stored.runs:
+        run.schema_version = 1
+        run.project_info.packages = ["lib==1.0"]
+    (tmp_path / "r.json").write_text(stored.model_dump_json())
+    (small / "requirements-dev.txt").write_text("types-lib")
+    result = cli("suite", source, "--output", "again.json" if source == "r.json" else "r.json")
+    assert result.exit_code == 0, result.output
+
+
 def test_two_measurements_cannot_share_an_output(cli, suite, small, tmp_path):
     with sole_writer(tmp_path / "r.json"):
         for command in (("suite", suite), ("compare", small, "--tool", "stub")):

@@ -95,6 +95,9 @@ class PyreflyAdapter(Adapter):
         files = find_count(
             r"^ ?INFO (?:errors .*modules: |(?:\S+ error.*?, )?(?=\S+ module))#", stderr
         )
+        if errors and not self.since("0.42.1"):
+            # These releases count their warning about settings that came later.
+            errors -= has_line(r" *WARN .*: Extra keys found in config", stderr)
         return None if errors is None else errors + warnings, files
 
     def complaint(self, raw: RawRun) -> ResultClass | None:

@@ -15,7 +15,7 @@ from typebench.corpus.layout import Layout
 from typebench.corpus.manifests.locks import Lock, read_lock
 from typebench.corpus.manifests.manifest import Manifest
 from typebench.corpus.python_version import allows, candidate_versions, pinned_version
-from typebench.corpus.selection import named_requirements, needed_additions
+from typebench.corpus.selection import named_requirements, narrowed, needed_additions
 from typebench.corpus.workspace import Workspace
 from typebench.provision import resolver
 from typebench.provision.environments import describe, installed
@@ -47,7 +47,7 @@ def choose_environment(
     modules: Collection[str],
     *,
     working_tree: Path,
-    pins: Sequence[str],
+    pins: Sequence[str] | None,
     progress: Progress,
 ) -> ChosenEnvironment:
     """`owners` declare the checked sources, which import `modules`."""
@@ -85,6 +85,8 @@ def choose_environment(
 
     optional_local: list[Path] = []
     additions = [] if is_chosen_by_user else needed_additions(manifests, modules, external)
+    if pins is not None:
+        additions = narrowed(additions, pins)
     local += [folder for folder in optional_local if _supplies(folder, modules)]
     lock = read_lock(manifest.folder for manifest in manifests)
     # The root comes last, as its settings are the ones that uv would follow.
@@ -94,7 +96,7 @@ def choose_environment(
         python_versions=versions,
         additions=additions,
         preferred=lock.pins or _pinned_lines(manifests),
-        pins=list(pins),
+        pins=list(pins or ()),
         excluded=sorted({*workspace.local, *lock.local}),
         uv_settings=_uv_settings(settled_by, lock),
         options=list(dict.fromkeys(line for m in settled_by for line in m.options)),
@@ -178,7 +180,10 @@ def _departures(lock: Lock, outcome: resolver.Outcome, packages: Sequence[str]) 
         for text, items in (
             (f"Not as in {lock.file}, which does not fit the requirements", moved),
             ("Not installed, as they cannot be resolved with the rest", outcome.conflicting),
-            ("Not installed, as they do not build here", outcome.unbuildable),
+            (
+                "Not installed, as they do not build here (--python takes your own environment)",
+                outcome.unbuildable,
+            ),
         )
         if items
     ]

@@ -15,6 +15,9 @@ MAX_FILES = 100_000
 
 _NEVER_SOURCE = {"__pycache__", "__pypackages__", "node_modules", "site-packages"}
 _SOURCE_ONLY_AS_PACKAGE = {"build", "dist", "venv"}
+# Where a project keeps its packages when `src` is missing or is for another language.
+_OTHER_ROOTS = ("lib", "python")
+_NATIVE_SUFFIXES = (".c", ".cc", ".cpp", ".cu", ".h", ".hpp", ".rs")
 _TEST_FOLDERS = {"test", "testing", "tests"}
 _BESIDE_THE_SOURCE = {"benchmarks", "doc", "docs", "example", "examples", "scripts"}
 _TEST_FILES = ("conftest.py", "test_*.py", "*_test.py")
@@ -46,6 +49,11 @@ def may_hold_projects(folder: Path) -> bool:
     return not (is_aside or is_generated(folder) or is_package(folder))
 
 
+def may_hold_requirements(folder: Path) -> bool:
+    """Whether a list in this folder would be the project's, and not that of its docs or tests."""
+    return folder.name == "scripts" or may_hold_projects(folder)
+
+
 def import_name(top: Path) -> str:
     """A package of stubs, `django-stubs`, is imported as `django`."""
     return top.name.removesuffix("-stubs")
@@ -62,6 +70,16 @@ def python_files(top: Path) -> list[Path]:
         if len(found) > MAX_FILES:
             raise TypebenchError(f"{top} has over {MAX_FILES:,} files. Narrow it with --source.")
     return found
+
+
+def _holds_package(folder: Path) -> bool:
+    return any(path.stem == "__init__" for path in python_files(folder))
+
+
+def _is_native_code(folder: Path) -> bool:
+    """An extension's sources, where any Python is a helper script."""
+    native = sum(path.suffix in _NATIVE_SUFFIXES for path in folder.rglob("*"))
+    return native > len(python_files(folder)) and not _holds_package(folder)
 
 
 class Layout:
@@ -108,9 +126,14 @@ class Layout:
             and python_files(path)
         ]
         tests = [path for path in children if is_test(path)]
-        if folder / "src" in children:
-            return self._tops_under(folder / "src") + tests
         packages = [p for p in children if is_package(p) and import_name(p).isidentifier()]
+        if folder / "src" in children and not _is_native_code(folder / "src"):
+            return self._tops_under(folder / "src") + tests
+        is_distribution = (folder / "setup.py").exists() or (folder / "pyproject.toml").exists()
+        if is_distribution and set(packages) <= set(tests):
+            for root in (folder / name for name in _OTHER_ROOTS):
+                if root in children and self._is_root_of_packages(root):
+                    return self._tops_in(root) + tests
         # Beside a project's own packages or members, other folders are its tools and samples.
         has_main_code = is_project(folder) and (
             any(package not in tests for package in packages)
@@ -127,6 +150,11 @@ class Layout:
             elif not has_main_code:
                 tops += self._tops_under(path)
         return tops
+
+    def _is_root_of_packages(self, folder: Path) -> bool:
+        """As against a namespace package, which is imported by its own name."""
+        holds_packages = any(map(is_package, folder.iterdir()))
+        return holds_packages and folder.name not in self._imports(folder.parent)
 
     def _tops_under(self, folder: Path) -> list[Path]:
         """The folder itself if it is a namespace package, else the things in it."""

@@ -66,7 +66,9 @@ def check_exists(spec: ProjectSpec) -> None:
         )
 
 
-def prepare(spec: ProjectSpec, progress: Progress = SILENT, pins: Sequence[str] = ()) -> Project:
+def prepare(
+    spec: ProjectSpec, progress: Progress = SILENT, pins: Sequence[str] | None = None
+) -> Project:
     """Read the project's sources and find or install its environment, running none of its code.
 
     `pins` holds the dependencies at the versions of an earlier run.
@@ -126,7 +128,7 @@ def _from_corpus(spec: ProjectSpec, progress: Progress) -> Project:
 
 
 def _from_folder(
-    spec: ProjectSpec, tree: _Tree, progress: Progress, pins: Sequence[str]
+    spec: ProjectSpec, tree: _Tree, progress: Progress, pins: Sequence[str] | None
 ) -> Project:
     workspace = Workspace(tree.folder, tree.top)
     sources = choose_sources(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
@@ -91,3 +92,14 @@ def needed_additions(
     # Of two extras that supply an import, the smaller brings less that nothing needs.
     features.sort(key=lambda addition: len(addition.requirements))
     return [addition for addition in (*typing, *features, *singles) if addition.wanted]
+
+
+def narrowed(additions: Sequence[Addition], pins: Sequence[str]) -> list[Addition]:
+    """To repeat a measurement: only the requirements whose packages it had."""
+    # A bare URL has no name to go by.
+    had = {"", *map(name_of, pins)}
+    return [
+        replace(addition, requirements=lines)
+        for addition in additions
+        if (lines := [line for line in addition.requirements if name_of(line) in had])
+    ]

@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from typebench.contracts.errors import TypebenchError
-from typebench.corpus.layout import may_hold_projects
-from typebench.corpus.manifests import is_project, read_manifest
+from typebench.corpus.layout import may_hold_projects, may_hold_requirements
+from typebench.corpus.manifests import is_project, read_manifest, requirements
 from typebench.corpus.manifests.manifest import UNNAMED, Manifest
 from typebench.provision.resolver import parsed
 
@@ -86,9 +86,19 @@ class Workspace:
             # A repository may keep one list at its top, for a `backend` folder.
             outer = self._readable(path for path in self.above if path.is_relative_to(self.top))
             owners += [manifest for manifest in outer if manifest.declared_in][:1]
+        if not any(owner.declared_in for owner in owners):
+            self._adopt_requirements_from_below()
         for owner in owners:
             self._learn(owner)
         return owners
+
+    def _adopt_requirements_from_below(self) -> None:
+        """Some keep their only list with their deployment files, as `docker/requirements.txt`."""
+        found = self.project.folder.glob("*/requirements.txt")
+        files = [file for file in found if may_hold_requirements(file.parent)]
+        if len(files) == 1:
+            requirements.read_main(files[0], self.project)
+            requirements.read_others(files[0].parent, self.project)
 
     def _readable(self, folders: Iterable[Path]) -> list[Manifest]:
         """A neighbour's broken file, or a template, is not this project's problem."""

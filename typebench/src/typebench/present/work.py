@@ -9,19 +9,21 @@ from typebench.corpus.catalog import CORPUS
 _NAMES_SHOWN = 8
 
 
-def work_notes(timed: Sequence[RunResult]) -> list[str]:
-    if not timed or not (info := timed[0].project_info):
+def work_notes(runs: Sequence[RunResult]) -> list[str]:
+    if not runs or not (info := runs[0].project_info):
         return []
+    timed = [run for run in runs if run.timing]
     return [
-        *_configuration_notes(timed, info),
+        # An ignored configuration may be why a checker failed.
+        *_configuration_notes(runs, info),
         *_proof_notes(timed, info),
         *_tuning_notes(timed),
-        *_known_causes(timed, info),
+        *_known_causes(runs, info),
     ]
 
 
-def _configuration_notes(timed: Sequence[RunResult], info: ProjectInfo) -> list[str]:
-    tools = sorted({run.tool for run in timed})
+def _configuration_notes(runs: Sequence[RunResult], info: ProjectInfo) -> list[str]:
+    tools = sorted({run.tool for run in runs if run.offered})
     own = [f"{tool}: {info.configurations[tool]}" for tool in tools if tool in info.configurations]
     if not info.as_configured:
         ignored = f"Ignored the project's configuration ({'; '.join(own)})"
@@ -60,12 +62,12 @@ def _tuning_notes(timed: Sequence[RunResult]) -> list[str]:
     return [f"The better setting in a trial beforehand: {', '.join(chosen)}."] if chosen else []
 
 
-def _known_causes(timed: Sequence[RunResult], info: ProjectInfo) -> list[str]:
+def _known_causes(runs: Sequence[RunResult], info: ProjectInfo) -> list[str]:
     """A cause holds for the checker's version and the release that it was found with."""
     return [
         f"{run.label}: {project.outliers[run.spec]}"
         for project in CORPUS.values()
-        for run in timed
+        for run in runs
         if project.release == info.origin and run.scenario is Scenario.COLD
         if run.spec in project.outliers
     ]

@@ -135,7 +135,7 @@ class _Installer:
         if not lines:
             return
         try:
-            self._present = self._resolve(self._lines + lines)
+            resolved = self._resolve(self._lines + lines)
         except TypebenchError as error:
             if NO_SOLUTION not in str(error):
                 raise
@@ -146,8 +146,9 @@ class _Installer:
                 self._add(additions[len(additions) // 2 :])
         else:
             self._lines += lines
-            supplied = (a.label for a in needed if self._present & set(a.wanted))
-            self._outcome.added += supplied
+            new = resolved - self._present
+            self._outcome.added += [a.label for a in needed if new & set(a.wanted)]
+            self._present = resolved
 
     @property
     def _python(self) -> Path:

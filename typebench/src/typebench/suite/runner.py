@@ -36,6 +36,7 @@ from typebench.engine.machine import describe_machine
 from typebench.engine.trials.base import Conditions
 from typebench.provision.checkers import CheckerSpec, install, label_for, parse_spec
 from typebench.provision.environments import cache_dir
+from typebench.provision.resolver import name_of
 from typebench.stats.ranking import rank
 from typebench.suite.plans import load_plan, projects_in, with_versions
 
@@ -112,26 +113,27 @@ class Runner:
         ]
 
     def _prepare(self, spec: ProjectSpec) -> Project | TypebenchError:
-        earlier = [run.project_info for run in self.to_reproduce if run.project == spec.name]
-        recorded = next((info for info in earlier if info), None)
-        if recorded:
-            spec = spec.model_copy(update={"python_version": recorded.python_version})
         # Where the project was at fault nothing was measured, and it may have been mended since.
         begun = [
             run
             for run in self.results.runs
             if run.project == spec.name and run.project_info and not run.project_is_at_fault
         ]
+        # Format version 1 chose the Python and the packages by other rules than today's.
+        to_match = [*self.to_reproduce, *(run for run in begun if run.schema_version == 1)]
+        earlier = [run.project_info for run in to_match if run.project == spec.name]
+        recorded = next((info for info in earlier if info), None)
+        if recorded:
+            spec = spec.model_copy(update={"python_version": recorded.python_version})
         try:
-            project = prepare(spec, self.progress, recorded.packages if recorded else ())
+            project = prepare(spec, self.progress, recorded.packages if recorded else None)
         except (TypebenchError, OSError) as error:
             if begun or not self.is_suite:
                 raise
             self.progress.note(str(error))
             return TypebenchError(error)
-        now = (project.info.digest, project.info.packages)
         for info in (recorded, *(run.project_info for run in begun)):
-            if info and (info.digest, info.packages) != now:
+            if info and _work_in(info) != _work_in(project.info):
                 raise TypebenchError(
                     f"The sources or packages of {spec.name} have changed since they were "
                     "measured. Restore them, or start a new measurement with another --output."
@@ -205,6 +207,12 @@ class Runner:
         finally:
             rank(records)
             self._save()
+
+
+def _work_in(info: ProjectInfo) -> tuple[str, str, list[str]]:
+    """What must not change. Format version 1 listed a release among its own packages."""
+    packages = [pin for pin in info.packages if name_of(pin) != name_of(info.origin)]
+    return info.digest, info.python_version, packages
 
 
 def _require_unchanged(records: list[RunResult], adapters: list[Adapter | TypebenchError]) -> None:

@@ -59,7 +59,7 @@ def stage(
     spec = next(spec for spec in results.plan.projects if spec.name == run.project)
     if recorded := run.project_info:
         spec = spec.model_copy(update={"python_version": recorded.python_version})
-    prepared = prepare(spec, progress, recorded.packages if recorded else ())
+    prepared = prepare(spec, progress, recorded.packages if recorded else None)
     if recorded and recorded.digest != prepared.info.digest:
         progress.note(f"The sources of {run.project} have changed since they were measured.")
     adapter = install(parse_spec(run.spec), progress, run.tool_packages)

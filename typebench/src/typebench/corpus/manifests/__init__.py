@@ -41,7 +41,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"The dependencies in {folder / name} cannot be read ({error}). Correct the file, "
                 "or name an environment with --python."
             ) from None
-    requirements.read_others(manifest)
+    requirements.read_others(folder, manifest)
     manifest.name = canonicalize_name(manifest.name)
     manifest.extras = {canonicalize_name(name): lines for name, lines in manifest.extras.items()}
     manifest.groups = {canonicalize_name(name): lines for name, lines in manifest.groups.items()}

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.storage import read_text, read_toml
@@ -67,7 +68,8 @@ def _add(lock: Lock, package: dict[str, Any]) -> None:
         marker = package.get("marker") or package.get("markers") or ""
         marker = " or ".join(f"({m})" for m in package.get("resolution-markers", ())) or marker
         is_plain = isinstance(marker, str) and not any(w in marker for w in ("extra", "groups"))
-        lock.pins.append(f"{name}=={version}" + (f" ; {marker}" if marker and is_plain else ""))
+        pin = f"{name}=={Version(version)}"
+        lock.pins.append(f"{pin} ; {marker}" if marker and is_plain else pin)
 
 
 def _commit(package: dict[str, Any], source: dict[str, Any]) -> dict[str, str | None] | None:

@@ -42,9 +42,9 @@ def read(file: Path, manifest: Manifest) -> None:
 def _python_range(rule: str) -> str:
     from poetry.core.constraints.version import parse_constraint
 
-    # Only the oldest version matters to us, and a union has no standard spelling.
-    oldest = str(parse_constraint(rule).flatten()[0])
-    return "" if oldest == "*" else f"=={oldest}" if oldest[0].isdigit() else oldest
+    # A union, such as `~2.7 || ^3.6`, has no standard spelling, so its last range stands for it.
+    last = str(parse_constraint(rule).flatten()[-1])
+    return "" if last == "*" else f"=={last}" if last[0].isdigit() else last
 
 
 def _requirements(rules: dict[str, Any], manifest: Manifest) -> list[str]:

@@ -60,9 +60,8 @@ def read_main(file: Path, manifest: Manifest) -> None:
         manifest.offer(name, [line for line in lines if not line.startswith("-")])
 
 
-def read_others(manifest: Manifest) -> None:
+def read_others(folder: Path, manifest: Manifest) -> None:
     """`requirements-dev.txt`, `dev-requirements.txt` and `requirements/dev.txt` are a group."""
-    folder = manifest.folder
     for file in sorted([*folder.glob("*requirements*.txt"), *folder.glob("requirements/**/*.txt")]):
         name = file.stem.replace("requirements", "").strip("-_.") or "requirements"
         if name in _MAIN_GROUPS:
@@ -70,5 +69,5 @@ def read_others(manifest: Manifest) -> None:
         # A broken file matters only to someone who asks for its group, and they are told.
         with suppress(TypebenchError):
             lines = [line for line in read_lines(file, folder) if not line.startswith("-")]
-            if file != folder / manifest.declared_in:
+            if file != manifest.folder / manifest.declared_in:
                 manifest.groups.setdefault(name, []).extend(lines)
