@@ -16,7 +16,8 @@ from pathlib import Path
 from typebench import GateResult, GateSettings, ab, locate
 
 REGRESSION = 0.01
-SOURCE = "def total(n: list[int]) -> int:\n    return sum(n)\n"
+# The study takes 250 counts, and cachegrind spends seconds on even this.
+SOURCE = "total: int = 0\n"
 
 
 def gate(package: Path, tool: str, statements: int, seed: int) -> GateResult:
@@ -47,7 +48,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, "small")
         package.mkdir()
-        (package / "__init__.py").write_text("from small.total import total\n")
+        (package / "__init__.py").write_text("")
         (package / "total.py").write_text(SOURCE)
         git = ["git", "-C", scratch, "-c", "user.name=study", "-c", "user.email=a@example.invalid"]
         for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):

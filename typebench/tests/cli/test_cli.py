@@ -69,7 +69,7 @@ def test_compare_shows_a_failure_as_text_and_keeps_going(cli, small, script, tmp
     options = (small, "--output", tmp_path / "r.json", *QUICK, "--tool", broken)
     result = cli("compare", *options, "--tool", "ty")
     assert result.exit_code == 0, result.output
-    assert "ty 9.9: failed{crash} in the probe phase" in result.output
+    assert "ty 9.9: failed{crash} in its first, untimed run" in result.output
     assert r"\x1b[2J[red]ouch" in result.output
     assert cli("compare", *options).exit_code == 1
 

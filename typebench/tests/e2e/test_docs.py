@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 import subprocess
 from importlib import import_module
@@ -11,9 +12,7 @@ import pytest
 
 import typebench
 from typebench.adapters import ADAPTERS
-from typebench.contracts.storage import load_results
 from typebench.corpus.catalog import CORPUS
-from typebench.present.markdown import results_markdown
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,7 +23,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["compare.md", "ab.md", "suite.md"])
+@pytest.mark.parametrize(
+    "page", ["compare.md", "ab.md", "suite.md", "diagnostics.md", "profile.md", "loop.md"]
+)
 def test_documented_commands_run(page, cli, small, monkeypatch):
     monkeypatch.chdir(small)
     monkeypatch.setattr("typebench.suite.runner.calibrate", lambda: [0.1])
@@ -62,12 +63,10 @@ def test_documented_versions_are_the_recorded_ones():
         assert f"| `{name}` | {project.release.partition('==')[2]} |" in text
 
 
-@pytest.mark.parametrize("name", ["click", "corpus", "editor"])
-def test_published_tables_are_those_of_the_stored_results(name):
-    rendered = results_markdown([load_results(ROOT / f"docs/results/{name}.json")])
-    rows = {line for line in rendered.splitlines() if line.startswith("|")}
-    assert len(rows) > len(ADAPTERS)
-    assert rows <= set((ROOT / "docs/results.md").read_text().splitlines())
+def test_the_published_summary_is_that_of_the_stored_results():
+    published = (ROOT / "docs/results.md").read_text()
+    assert "is fastest" in published
+    assert runpy.run_path(ROOT / "benchmarks/publish.py")["page"]() == published
 
 
 def test_every_documented_name_is_in_its_module_and_in_the_package():

@@ -74,8 +74,10 @@ def test_nobody_gains_by_failing_the_hard_project(timed, make_run, make_results)
     runs = [timed(label, s, name) for label, s in [("mypy 1", 4), ("ty 1", 2)] for name in "ab"]
     runs += [timed("zuban 1", 0.1, "a"), make_run("zuban 1", project="b", **CRASH)]
     (summary,) = summarise(make_results(*runs))
-    assert summary.sentence.startswith("ty 1 is fastest on these 2 projects")
-    assert "zuban 1 is left out: it has no time for b." in summary.caveats
+    first, second = summary.sentence.split(" Without b, where some did not, ")
+    assert first.startswith("Of the checkers that finished these 2 projects, ty 1 is fastest")
+    assert second.startswith("zuban 1 is fastest")
+    assert "zuban 1 did not finish b." in summary.caveats
 
 
 def test_only_checkers_that_ran_together_on_one_machine_share_a_summary(timed, make_results):

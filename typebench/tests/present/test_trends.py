@@ -21,3 +21,11 @@ def test_versions_sort_as_versions_and_trends_reach_both_exports(make_run, make_
 def test_two_settings_of_one_checker_are_no_trend(make_run, make_results):
     assert not trends(comparisons(make_results(make_run("ty 1", [1]), make_run("ty 1 -v", [2]))))
     assert trends(comparisons(make_results(make_run("ty 1 -v", [1]), make_run("ty 2 -v", [2]))))
+
+
+def test_one_version_on_two_machines_is_no_trend(make_run, make_results):
+    def found(machine):
+        runs = [make_run("ty 1", [1]), make_run("ty 1", [1], day=2, machine=machine)]
+        return trends([c for run in runs for c in comparisons(make_results(run))])
+
+    assert (len(found("aaaa")), len(found("bbbb"))) == (1, 0)

@@ -11,6 +11,10 @@ from typebench.site import render
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = '=1+1 </pre><script>document.title="x"</script><img src=x> | ```'
+CUT_OFF = """cells => cells.filter(cell => {
+    const box = cell.getBoundingClientRect();
+    return !box.width || box.right > innerWidth || cell.scrollWidth > cell.clientWidth + 1;
+}).map(cell => cell.outerHTML)"""
 
 
 @pytest.fixture
@@ -23,6 +27,9 @@ def files(make_run, make_results):
             make_run("mypy 1", offered=False),
             make_run("pyright 1", **crash),
             make_run("zuban 1", [5.0, 5.1, 4.9], project="tall", lines=9000),
+            make_run("ty <b>1</b>", [6.0, 6.1, 5.9], project="tall", lines=9000),
+            make_run("mypy 1", offered=False, project="tall", lines=9000),
+            make_run("pyright 1", [9.0, 9.1, 8.9], project="tall", lines=9000),
         ),
         make_results(make_run("zuban 2", [3.0, 3.1, 2.9], machine="bbbb", day=2)),
     ]
@@ -70,14 +77,24 @@ def test_site_in_a_browser(site):
         page.get_by_label("Light").check()
         assert background() == light
 
-        page.set_viewport_size({"width": 375, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        # A phone, and A4 within its margins.
+        for media, width in [("screen", 390), ("print", 700)]:
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.locator("td").evaluate_all(CUT_OFF) == []
+            assert page.locator(".answer").first.bounding_box()["y"] < 200
+
+        page.emulate_media(media="screen")
+        page.set_viewport_size({"width": 390, "height": 200})
+        first.locator("tbody th").last.scroll_into_view_if_needed()
+        assert 0 <= first.locator("h3").bounding_box()["y"] < 200
 
 
 def test_exports_keep_failures_and_keep_text_as_text(site):
     with (site / "results.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == 6
+    assert len(rows) == 9
     assert (rows[1]["error_detail"], rows[1]["wall_s"]) == (f"'{HOSTILE}", "")
     assert float(rows[2]["ratio_low"]) < 2 < float(rows[2]["ratio_high"])
     markdown = (site / "results.md").read_text()
@@ -100,7 +117,7 @@ def test_a_trend_is_cut_where_seconds_stop_being_comparable(make_run, make_resul
         make_results(make_run("ty 1", [2, 2], calibration_s=[0.1]), make_run("mypy 1", [4, 4])),
         make_results(make_run("ty 2", [3, 3], day=2, **later), make_run("mypy 1", [12, 12], day=2)),
     ]
-    _, trend = trends([comparison for results in files for comparison in comparisons(results)])
+    (trend,) = trends([comparison for results in files for comparison in comparisons(results)])
     assert [stretch.change for stretch in trend.stretches] == changes
     ratios = [ratio.value for stretch in trend.stretches for ratio in stretch.ratios]
     assert (trend.anchor, ratios) == ("mypy 1", pytest.approx([0.5, 0.25]))
@@ -126,9 +143,9 @@ def test_a_trend_never_mixes_core_counts_or_blames_an_unchanged_version(make_run
 def test_the_overview_keeps_a_checker_that_was_measured_separately(make_run, make_results):
     first = make_results(make_run("ty 1", [1, 1]), make_run("ty 1", [2, 2], project="tall"))
     later = [make_results(make_run("mypy 1", [3, 3], project=p, day=2)) for p in ("shop", "tall")]
-    assert "not run" in render([first, later[0]])
+    assert "mypy 1 on shop" not in render([first, later[0]])
     page = render([first, *later])
-    assert "not run" not in page
+    assert "mypy 1 on shop" in page
     assert "ty 1 on shop" in page
 
 

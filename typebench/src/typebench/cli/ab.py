@@ -1,13 +1,16 @@
 """ab and bisect."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from typebench.cli import options
 from typebench.cli.output import BAD_INPUT, FAILED, console, showing_progress, tell
 from typebench.contracts.taxonomy import Metric, Scenario
+
+if TYPE_CHECKING:
+    from typebench.contracts.runconfig import ProjectSpec
 
 _SPEC = "NAME, NAME==VERSION, a wheel, an executable, or git:REVISION with --tool."
 _END = "NAME==VERSION, or git:REVISION with --tool."
@@ -31,8 +34,9 @@ def _given(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+@options.takes_project
 def ab(
-    project: options.Project,
+    spec: "ProjectSpec",
     baseline: Annotated[str, typer.Option(help=_SPEC)],
     candidate: Annotated[str, typer.Option(help=f"{_SPEC} git: alone is the working tree.")],
     tool: Tool = None,
@@ -49,15 +53,6 @@ def ab(
     seed: Seed = None,
     cores: options.Cores = None,
     timeout: options.Timeout = 900,
-    source: options.Sources = None,
-    exclude: options.Exclude = None,
-    tests: options.Tests = False,
-    extra: options.Extras = None,
-    group: options.Groups = None,
-    python: options.Python = None,
-    python_version: options.PythonVersion = None,
-    allow_unresolved: options.AllowUnresolved = False,
-    as_configured: options.AsConfigured = False,
 ) -> None:
     """Test a candidate against a baseline. Exits 1 if it is slower, larger or fails."""
     from typebench.contracts.storage import (
@@ -72,18 +67,6 @@ def ab(
     from typebench.present.terminal import show
     from typebench.suite import gate
 
-    spec = options.project_spec(
-        project,
-        sources=source,
-        exclude=exclude,
-        tests=tests,
-        extras=extra,
-        groups=group,
-        python=python,
-        python_version=python_version,
-        allow_unresolved=allow_unresolved,
-        as_configured=as_configured,
-    )
     fields = _given(
         metric=metric,
         budget=budget,
@@ -112,8 +95,9 @@ def ab(
         raise typer.Exit(BAD_INPUT if only_the_baseline_failed or result.unstable else FAILED)
 
 
+@options.takes_project
 def bisect(
-    project: options.Project,
+    spec: "ProjectSpec",
     good: Annotated[str, typer.Option(help=f"The older end: {_END}")],
     bad: Annotated[str, typer.Option(help=f"The slower end: {_END}")],
     tool: Tool = None,
@@ -125,15 +109,6 @@ def bisect(
     seed: Seed = None,
     cores: options.Cores = None,
     timeout: options.Timeout = 900,
-    source: options.Sources = None,
-    exclude: options.Exclude = None,
-    tests: options.Tests = False,
-    extra: options.Extras = None,
-    group: options.Groups = None,
-    python: options.Python = None,
-    python_version: options.PythonVersion = None,
-    allow_unresolved: options.AllowUnresolved = False,
-    as_configured: options.AsConfigured = False,
 ) -> None:
     """Find the first slower release of a checker, or commit of a project."""
     from typebench.contracts.storage import validated
@@ -143,18 +118,6 @@ def bisect(
     from typebench.suite.gate import GateSettings
     from typebench.suite.runner import default_output
 
-    spec = options.project_spec(
-        project,
-        sources=source,
-        exclude=exclude,
-        tests=tests,
-        extras=extra,
-        groups=group,
-        python=python,
-        python_version=python_version,
-        allow_unresolved=allow_unresolved,
-        as_configured=as_configured,
-    )
     fields = _given(
         metric=metric,
         budget=budget,

@@ -1,7 +1,7 @@
 """compare, run and doctor."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,9 +9,13 @@ from typebench.cli import options
 from typebench.cli.output import FAILED, console, keeping_results, showing_progress, tell
 from typebench.contracts.taxonomy import Scenario, ThreadMode, Timer
 
+if TYPE_CHECKING:
+    from typebench.contracts.runconfig import ProjectSpec
 
+
+@options.takes_project
 def compare(
-    project: options.Project,
+    spec: "ProjectSpec",
     tool: Annotated[
         list[str] | None,
         typer.Option(
@@ -28,15 +32,6 @@ def compare(
     timeout: options.Timeout = 900,
     timer: options.TimerChoice = Timer.LAUNCHER,
     seed: Annotated[int, typer.Option(help="Seeds the order within rounds.")] = 0,
-    source: options.Sources = None,
-    exclude: options.Exclude = None,
-    tests: options.Tests = False,
-    extra: options.Extras = None,
-    group: options.Groups = None,
-    as_configured: options.AsConfigured = False,
-    python: options.Python = None,
-    python_version: options.PythonVersion = None,
-    allow_unresolved: options.AllowUnresolved = False,
 ) -> None:
     """Compare type checkers on a project. The project is never changed."""
     from typebench.contracts.runconfig import Plan
@@ -44,18 +39,6 @@ def compare(
     from typebench.present.terminal import show_results
     from typebench.suite import runner
 
-    spec = options.project_spec(
-        project,
-        sources=source,
-        exclude=exclude,
-        python=python,
-        python_version=python_version,
-        allow_unresolved=allow_unresolved,
-        tests=tests,
-        extras=extra,
-        groups=group,
-        as_configured=as_configured,
-    )
     fields = {
         "projects": [spec],
         "tools": tool or [],

@@ -1,18 +1,22 @@
 """diagnostics, profile and stage."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from typebench.cli import options
 from typebench.cli.output import FAILED, console, showing_progress, tell
 
+if TYPE_CHECKING:
+    from typebench.contracts.runconfig import ProjectSpec
+
 _SPEC = "NAME, NAME==VERSION, a wheel or a program."
 
 
+@options.takes_project
 def diagnostics(
-    project: options.Project,
+    spec: "ProjectSpec",
     tool: Annotated[list[str] | None, typer.Option(help=f"{_SPEC} Default: all.")] = None,
     current: Annotated[
         str | None, typer.Option(help="The checker in use. Default: the one that is configured.")
@@ -20,15 +24,6 @@ def diagnostics(
     limit: Annotated[int, typer.Option(min=0, help="Items to show in a list; 0 shows all.")] = 5,
     output: options.Output = None,
     timeout: options.Timeout = 900,
-    source: options.Sources = None,
-    exclude: options.Exclude = None,
-    tests: options.Tests = False,
-    extra: options.Extras = None,
-    group: options.Groups = None,
-    python: options.Python = None,
-    python_version: options.PythonVersion = None,
-    allow_unresolved: options.AllowUnresolved = False,
-    as_configured: options.AsConfigured = False,
 ) -> None:
     """Show what each checker reports, and what switching would gain and lose."""
     from typebench.contracts.runconfig import Settings
@@ -38,18 +33,6 @@ def diagnostics(
     from typebench.suite.diagnostics import diagnostics as collect
     from typebench.suite.runner import default_output
 
-    spec = options.project_spec(
-        project,
-        sources=source,
-        exclude=exclude,
-        tests=tests,
-        extras=extra,
-        groups=group,
-        python=python,
-        python_version=python_version,
-        allow_unresolved=allow_unresolved,
-        as_configured=as_configured,
-    )
     settings = validated(Settings, {"timeout": timeout}, "the options")
     output = output or default_output()
     require_replaceable(output)
@@ -63,8 +46,9 @@ def diagnostics(
         raise typer.Exit(FAILED)
 
 
+@options.takes_project
 def profile(
-    project: options.Project,
+    spec: "ProjectSpec",
     tool: Annotated[str, typer.Option(help=_SPEC)],
     runs: Annotated[int, typer.Option(help="Rounds for the figures.")] = 6,
     budget: Annotated[float, typer.Option(help="Most seconds to search for.")] = 300,
@@ -73,14 +57,6 @@ def profile(
     ] = 0.05,
     output: options.Output = None,
     timeout: options.Timeout = 900,
-    source: options.Sources = None,
-    exclude: options.Exclude = None,
-    tests: options.Tests = False,
-    extra: options.Extras = None,
-    group: options.Groups = None,
-    python: options.Python = None,
-    python_version: options.PythonVersion = None,
-    allow_unresolved: options.AllowUnresolved = False,
 ) -> None:
     """Find where a checker's time goes: start-up, dependencies, and which files."""
     from typebench.contracts.storage import require_replaceable, save, unfinished_path, validated
@@ -88,17 +64,6 @@ def profile(
     from typebench.present.terminal import show
     from typebench.suite import profile as profiling
 
-    spec = options.project_spec(
-        project,
-        sources=source,
-        exclude=exclude,
-        tests=tests,
-        extras=extra,
-        groups=group,
-        python=python,
-        python_version=python_version,
-        allow_unresolved=allow_unresolved,
-    )
     fields = {"runs": runs, "budget": budget, "threshold": threshold, "timeout": timeout}
     settings = validated(profiling.ProfileSettings, fields, "the options")
     if output:

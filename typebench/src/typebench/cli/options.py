@@ -1,8 +1,11 @@
 """Options that several commands share."""
 
+import functools
+import inspect
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -86,17 +89,16 @@ TimerChoice = Annotated[
 
 
 def project_spec(
-    project: str,
-    *,
-    sources: list[str] | None,
-    exclude: list[str] | None,
-    python: Path | None,
-    python_version: str | None,
-    allow_unresolved: bool,
-    tests: bool = False,
-    extras: list[str] | None = None,
-    groups: list[str] | None = None,
-    as_configured: bool = False,
+    project: Project,
+    source: Sources = None,
+    exclude: Exclude = None,
+    tests: Tests = False,
+    extra: Extras = None,
+    group: Groups = None,
+    as_configured: AsConfigured = False,
+    python: Python = None,
+    python_version: PythonVersion = None,
+    allow_unresolved: AllowUnresolved = False,
 ) -> "ProjectSpec":
     from typebench.contracts.runconfig import ProjectSpec
     from typebench.contracts.storage import validated
@@ -104,10 +106,10 @@ def project_spec(
 
     fields = {
         "tests": tests,
-        "extras": extras or [],
-        "groups": groups or [],
+        "extras": extra or [],
+        "groups": group or [],
         "as_configured": as_configured,
-        "sources": sources or [],
+        "sources": source or [],
         "exclude": exclude or [],
         # Not resolved: a venv's interpreter is a link that leads out of the venv.
         "python": python and os.path.abspath(python),
@@ -118,3 +120,19 @@ def project_spec(
     validated(ProjectSpec, {"name": "any", **fields}, "the options")
     located = locate(project, python_version).model_dump()
     return validated(ProjectSpec, located | fields, "the options")
+
+
+def takes_project(handler: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the parameters of `project_spec` in place of the handler's first, its result."""
+    shared = inspect.signature(project_spec).parameters
+    _, *own = inspect.signature(handler).parameters.values()
+
+    @functools.wraps(handler)
+    def command(**given: Any) -> None:
+        spec = project_spec(**{name: given.pop(name) for name in shared})
+        handler(spec, **given)
+
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *shared.values())]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    return command

@@ -68,5 +68,6 @@ CORPUS = {
         ("xarray",),
         "bottleneck cftime dask fsspec h5netcdf matplotlib netcdf4 pandas-stubs pytest scipy "
         "typing-extensions zarr",
+        {"zuban==0.11.1": "it is slow on xarray/coding/variables.py, even given only that file."},
     ),
 }

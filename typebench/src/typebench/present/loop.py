@@ -8,7 +8,7 @@ COLUMNS = ("Checker", "Rank", "Route", "Edit", "Importer", "Definition", "After 
 LEGEND = (
     "Edit is the time from saving a file to its diagnostic, and gives the rank. Importer is the "
     "time to the diagnostic in a file that imports it. Definition is go-to-definition from there. "
-    "Every answer was checked."
+    "The last column is memory. Every answer was checked."
 )
 
 

@@ -16,7 +16,7 @@ SIZE_COLUMNS = ("Project size", "Projects", "Fastest", "Leanest")
 LEGEND = (
     "Ratios are geometric means over the projects, to the lowest. Their 95% intervals cover "
     "run-to-run noise on these projects, and say nothing of others. A tie on a project counts for "
-    "each checker in it."
+    "each checker in it. One that did not finish every project is left out."
 )
 _SIZES = {
     "Under 20,000 lines": (0, 20_000),
@@ -73,7 +73,7 @@ class Summary:
 
     @property
     def title(self) -> str:
-        return f"{len(self.labels)} checkers, {self.conditions}"
+        return f"{len(self.labels)} checker{'s' * (len(self.labels) != 1)}, {self.conditions}"
 
     @property
     def projects(self) -> str:
@@ -115,15 +115,30 @@ class Summary:
             f"the next, {second}, takes {figure} its {quantity.name}."
         )
 
-    @property
-    def sentence(self) -> str:
-        """Empty unless two checkers finished every project."""
+    def _answer(self, where: str) -> str:
         if self.time is None:
             return ""
-        clauses = [self._clause(self.time, TIME, f" on {self.projects}")]
+        clauses = [self._clause(self.time, TIME, where)]
         if self.memory:
             clauses.append(self._clause(self.memory, MEMORY))
         return " ".join(clauses)
+
+    @property
+    def sentence(self) -> str:
+        """Empty unless two checkers finished some project together.
+
+        A checker that failed somewhere takes part only in a second answer, without that project.
+        """
+        shared = Summary([c for c in self.measured if _timed(c).keys() >= set(self.labels)])
+        if len(shared.measured) == len(self.measured):
+            return self._answer(f" on {self.projects}")
+        answers: list[str] = []
+        if answer := self._answer(""):
+            answers.append(f"Of the checkers that finished {self.projects}, {answer}")
+        if answer := shared._answer(""):
+            others = [c.first.project for c in self.measured if c not in shared.measured]
+            answers.append(f"Without {text.listed(others)}, where some did not, {answer}")
+        return " ".join(answers)
 
     @property
     def caveats(self) -> list[str]:
@@ -131,7 +146,7 @@ class Summary:
         for label in self.labels:
             missing = [c.first.project for c in self.measured if label not in _timed(c)]
             if missing:
-                found.append(f"{label} is left out: it has no time for {text.listed(missing)}.")
+                found.append(f"{label} did not finish {text.listed(missing)}.")
         if unmeasured := [c.first.project for c in self.comparisons if not _timed(c)]:
             found.append(f"Nothing was timed on {text.listed(unmeasured)}.")
         if self.time and len(self.measured) > 1:
@@ -177,13 +192,17 @@ class Summary:
             band = Summary([c for c in self.measured if least <= c.lines < most])
             if band.comparisons:
                 projects = ", ".join(c.first.project for c in band.comparisons)
+                if band.time and (out := [x for x in band.labels if x not in band.time.ratios]):
+                    projects += f" (without {text.listed(out)})"
                 rows.append([name, projects, _winner(band.time), _winner(band.memory)])
         return rows if len(rows) > 1 else []
 
 
 def _cell(found: Standings | None, label: str, quantity: Quantity) -> str:
-    if found is None or label not in found.ratios:
+    if found is None:
         return text.NOTHING
+    if label not in found.ratios:
+        return "left out"
     ratio = found.ratios[label]
     is_first = label == found.leaders[0]
     if ratio.interval is None:
@@ -213,7 +232,7 @@ def _winner(found: Standings | None) -> str:
     return f"{leaders[0]}; then {second} at {text.with_interval(ratio, '×')}"
 
 
-def by_conditions(comparisons: Sequence[Comparison]) -> list[list[Comparison]]:
+def _by_conditions(comparisons: Sequence[Comparison]) -> list[list[Comparison]]:
     """Those on one machine, in one scenario and on the same cores, each group oldest first."""
     groups: dict[object, list[Comparison]] = {}
     for comparison in sorted(comparisons, key=lambda c: c.first.started):
@@ -233,7 +252,7 @@ def summaries(comparisons: Sequence[Comparison]) -> list[Summary]:
     Those with the most projects come first. One that a later one wholly repeats is dropped.
     """
     found: list[Summary] = []
-    for group in by_conditions(comparisons):
+    for group in _by_conditions(comparisons):
         fields: dict[frozenset[str], dict[str, Comparison]] = {}
         for comparison in group:
             labels = frozenset(run.label for run in comparison.runs)

@@ -53,6 +53,12 @@ class Trend:
     stretches: list[Stretch]
 
     @property
+    def compares_something(self) -> bool:
+        """One version, measured under other conditions each time, does not."""
+        labels = {run.label for stretch in self.stretches for run in stretch.runs}
+        return len(labels) > 1 or any(len(stretch.runs) > 1 for stretch in self.stretches)
+
+    @property
     def columns(self) -> list[str]:
         columns = ["Version", "Date", "Machine", "Calibration", "Time", "Memory"]
         return [*columns, f"Ratio to {self.anchor}"] if self.anchor else columns
@@ -114,4 +120,5 @@ def trends(comparisons: Sequence[Comparison]) -> list[Trend]:
                 # Other arguments make another checker, and not a later version of this one.
                 key = (label_for(run.tool, "", run.spec), run.project, comparison.conditions)
                 histories.setdefault(key, []).append((comparison, run))
-    return [_trend(history) for _, history in sorted(histories.items()) if len(history) > 1]
+    found = [_trend(history) for _, history in sorted(histories.items())]
+    return [trend for trend in found if trend.compares_something]

@@ -31,6 +31,7 @@ def render(files: Sequence[Results]) -> str:
     entries = rerun.entries(files)
     comparisons = [entry.comparison for entry in entries]
     runs = [run for comparison in comparisons for run in comparison.runs]
+    summaries = summary.summaries(comparisons)
     return templates.get_template("index.html").render(
         version=typebench.__version__,
         text=text,
@@ -38,14 +39,14 @@ def render(files: Sequence[Results]) -> str:
         summary=summary,
         rerun=rerun,
         entries=entries,
-        summaries=summary.summaries(comparisons),
+        summaries=summaries,
         comparisons=comparisons,
         runs=runs,
         tools=sorted({run.tool for run in runs}),
         machines={run.environment.machine_id: run.environment for run in runs},
         failures=[(entry, run) for entry in entries for run in entry.comparison.failures],
         unmeasured=sorted({name for results in files for name in text.unmeasured(results)}),
-        panels=charts.panels(comparisons),
+        panels=[found for found in summaries if len(found.comparisons) > 1],
         trends=trends(comparisons),
     )
 

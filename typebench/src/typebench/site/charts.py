@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from typebench.contracts.models import Estimate, RunResult
-from typebench.present.summary import by_conditions
-from typebench.present.text import Comparison, by_version
+from typebench.present.text import Comparison
+from typebench.stats.overall import Standings
 
 _MOST_TICKS = 4
 
@@ -75,48 +75,21 @@ def largest_peak(runs: Sequence[RunResult]) -> int:
     return max((run.memory.peak_bytes for run in runs if run.memory), default=0)
 
 
-@dataclass(frozen=True)
-class Panel:
-    """Each checker's latest comparison on each project, on one machine under like conditions."""
-
-    comparisons: list[Comparison]
-
-    @property
-    def labels(self) -> list[str]:
-        runs = sorted((run for c in self.comparisons for run in c.runs), key=by_version)
-        return list(dict.fromkeys(run.label for run in runs))
-
-    def has(self, project: str, label: str) -> bool:
-        runs = (run for comparison in self.comparisons for run in comparison.runs)
-        return any((run.project, run.label) == (project, label) for run in runs)
-
-    def rows_for(self, project: str) -> int:
-        return sum(comparison.first.project == project for comparison in self.comparisons)
-
-    def series(self, quantity: Callable[[RunResult], float | None]) -> dict[str, list[Point]]:
-        """Each checker's points, in order of project size."""
-        found: dict[str, list[Point]] = {}
-        latest = {(run.project, run.label): run for c in self.comparisons for run in c.runs}
-        for run in latest.values():
-            if not (run.timing and run.project_info and run.project_info.lines):
-                continue
-            if value := quantity(run):
-                found.setdefault(run.label, []).append(Point(run, run.project_info.lines, value))
-        return {
-            label: sorted(points, key=lambda point: point.lines)
-            for label, points in sorted(found.items())
-        }
+def standings_scale(found: Standings) -> LogScale:
+    return scale(value for ratio in found.ratios.values() for value in _extent(ratio))
 
 
-def panels(comparisons: Sequence[Comparison]) -> list[Panel]:
-    found: list[Panel] = []
-    for group in by_conditions(comparisons):
-        latest = {(run.project, run.label): c for c in group for run in c.runs}
-        if len({project for project, _ in latest}) > 1:
-            kept = [c for c in group if any(c is other for other in latest.values())]
-            found.append(Panel(sorted(kept, key=lambda comparison: comparison.first.project)))
+def series(
+    comparisons: Sequence[Comparison], quantity: Callable[[RunResult], float | None]
+) -> dict[str, list[Point]]:
+    """Each checker's points, in order of project size."""
+    found: dict[str, list[Point]] = {}
+    for comparison in sorted(comparisons, key=lambda comparison: comparison.lines):
+        for run in comparison.runs:
+            if run.timing and comparison.lines and (value := quantity(run)):
+                found.setdefault(run.label, []).append(Point(run, comparison.lines, value))
     return found
 
 
-def highest_first(series: dict[str, list[Point]]) -> list[list[Point]]:
-    return sorted(series.values(), key=lambda points: -points[-1].value)
+def highest_first(lines: dict[str, list[Point]]) -> list[list[Point]]:
+    return sorted(lines.values(), key=lambda points: -points[-1].value)

@@ -1,0 +1,67 @@
+"""Rewrites the summary in docs/results.md from the stored results, and with --picture the README's
+picture, which needs Pillow, Playwright and Chromium.
+"""
+
+import argparse
+import io
+import shutil
+from pathlib import Path
+
+from typebench import Results, load_results
+from typebench.contracts.storage import write_atomically
+from typebench.present import text
+from typebench.present.blocks import Paragraph
+from typebench.present.markdown import markdown, summary_blocks
+from typebench.site import render
+
+DOCS = Path(__file__).parents[1] / "docs"
+SUITES = ("contenders", "corpus")
+MARKER = "<!-- benchmarks/publish.py writes everything below. -->\n"
+
+
+def summary_of(name: str, results: Results) -> str:
+    if not results.complete:
+        raise SystemExit(f"{name}.json is unfinished. Run its suite again to resume it.")
+    first = results.runs[0]
+    method = (
+        f"benchmarks/{name}.toml, {results.plan.runs} rounds, on {first.started:%Y-%m-%d}: "
+        f"{text.machine(first.environment)}."
+    )
+    # The page explains the tables once.
+    heading, answer, *tables, _legend = summary_blocks([results])
+    return markdown([heading, answer, *tables, Paragraph(method)])
+
+
+def page() -> str:
+    introduction = (DOCS / "results.md").read_text().partition(MARKER)[0]
+    files = {name: DOCS / f"results/{name}.json" for name in SUITES}
+    found = [summary_of(name, load_results(file)) for name, file in files.items() if file.exists()]
+    return "\n".join([introduction + MARKER, *found])
+
+
+def draw_picture() -> None:
+    from PIL import Image
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1000, "height": 1000})
+        tab.set_content(render([load_results(DOCS / "results/corpus.json")]))
+        last = tab.locator(".summary table").last.bounding_box()
+        opening = {"x": 0, "y": 0, "width": 1000, "height": last["y"] + last["height"] + 8}
+        picture = Image.open(io.BytesIO(tab.screenshot(clip=opening)))
+    # A palette cuts the file to a third.
+    picture.quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / "images/report.png", optimize=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--picture", action="store_true")
+    options = parser.parse_args()
+    write_atomically(DOCS / "results.md", page())
+    if options.picture:
+        draw_picture()
+
+
+if __name__ == "__main__":
+    main()
