@@ -28,7 +28,7 @@ from human_text import human_text
 from wmtrace.tokens.model_files import find_model_file
 
 TEXTS_OF_LENGTH = {200: 30, 5000: 12}
-WARM_UP = 40
+WARM_UP_TEXTS = 100  # Of 10,000 characters: a token costs more the first time that it is met.
 KEYRING = wmtrace.Keyring({"key": {"dialect": "vllm-gumbel", "key": ONE_KEY, "tokenizer": SMALL}})
 TOKENIZER = Tokenizer.from_file(str(find_model_file(SMALL, "tokenizer.json")))
 
@@ -102,7 +102,7 @@ def jobs() -> Iterator[tuple[str, list[list[Any]]]]:
 def main() -> None:
     detector = vllm_detector(sys.argv[1])
     text = human_text("prose")
-    compare([text[start * 10_000 :][:10_000] for start in range(WARM_UP)], detector)
+    compare([text[start * 10_000 :][:10_000] for start in range(WARM_UP_TEXTS)], detector)
     print("| Job | 200 tokens | 5,000 tokens |\n|---|--:|--:|")
     for name, by_length in jobs():
         print(f"| {name} | {' | '.join(compare(each, detector) for each in by_length)} |")

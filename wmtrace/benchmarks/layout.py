@@ -1,16 +1,14 @@
 """How much of a marked answer's evidence is left after mail, Word, PDF and a chat window.
 
-    python benchmarks/layout.py ANSWERS.jsonl
+    python benchmarks/layout.py
 
-Each row has a `text` and the `key` table that marked it. The office files are written by
-LibreOffice, so this needs `apt-get install libreoffice-writer hyphen-en-us fonts-liberation`.
+The office files are written by LibreOffice, so this needs
+`apt-get install libreoffice-writer hyphen-en-us fonts-liberation`.
 """
 
-import json
 import math
 import re
 import subprocess
-import sys
 import tempfile
 import textwrap
 from collections.abc import Callable, Sequence
@@ -20,6 +18,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import wmtrace
+from answers import answers
 
 Route = Callable[[Sequence[str], Path], list[Path]]
 
@@ -123,14 +122,15 @@ ROUTES: dict[str, Route] = {
 
 
 def main() -> None:
-    rows = [json.loads(line) for line in Path(sys.argv[1]).read_text("utf-8").splitlines()]
-    keyrings = [wmtrace.Keyring({"key": row["key"]}) for row in rows]
+    # Green lists leave too little evidence in one answer to measure a share of it.
+    rows = [each for each in answers("prose") if each.scheme != "lefthash"][::2]
+    keyrings = [wmtrace.Keyring({"key": row.key_table()}) for row in rows]
     print(f"{len(rows)} answers\n\n| Route | Evidence kept | Found |\n|---|--:|--:|")
     raw = None
     with tempfile.TemporaryDirectory() as scratch:
         for number, (name, route) in enumerate(ROUTES.items()):
             (folder := Path(scratch, str(number))).mkdir()
-            documents = map(wmtrace.read_document, route([row["text"] for row in rows], folder))
+            documents = map(wmtrace.read_document, route([row.text for row in rows], folder))
             bundles = [
                 wmtrace.analyze_document(document, keyring=keyring)[-1]
                 for document, keyring in zip(documents, keyrings, strict=True)

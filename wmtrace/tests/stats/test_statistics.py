@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from wmtrace.stats.nulls import Coins, z_score
+from wmtrace.stats.previous import previous_equal
 from wmtrace.stats.repeats import find_repeats
 from wmtrace.stats.tails import log_binomial_tail, log_gamma_tail
 
@@ -88,3 +89,14 @@ def test_repeats_point_to_the_nearest_earlier_equal(values):
 def test_repeats_are_found_across_batches():
     previous = find_repeats(np.arange(200_000, dtype=np.uint64) % 7).previous()
     assert (previous == np.maximum(np.arange(200_000) - 7, -1)).all()
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 700, 70_000])
+def test_both_ways_of_finding_repeats_agree_with_a_dictionary(size):
+    values = np.random.default_rng(size).integers(0, 1 + size // 2, size).astype(np.uint64) << 40
+    latest, expected = {}, []
+    for place, value in enumerate(values.tolist()):
+        expected.append(latest.get(value, -1))
+        latest[value] = place
+    assert previous_equal(values).tolist() == expected
+    assert find_repeats(values).previous().tolist() == expected

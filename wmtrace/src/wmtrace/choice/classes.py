@@ -94,7 +94,7 @@ class _Vocabulary:
         from wmtrace.choice.kernels import summed_effects
 
         if self.tokenizer:
-            unmet = np.isnan(self._effects[:, 0][np.minimum(tokens, len(self._effects) - 1)])
+            unmet = np.isnan(self._effects.take(tokens, axis=0, mode="clip")[:, 0])
             if unmet.any():
                 self._meet(np.unique(tokens[unmet]).tolist(), self.tokenizer)
         return summed_effects(tokens, self._effects, fitted().coefficients) + fitted().intercept

@@ -137,8 +137,17 @@ def _draw_windows(key: Key, windows: Ints, counted: Callable[[Ints, Unsigned], B
     for batch in batches(len(windows), _BATCH, "Seeding"):
         seeds[batch] = key.seeds(windows[batch])
     counted_by_engine = counted(windows, seeds)
-
     observe = point_rule(key).observe
+
+    if not key.counts_green_tokens:  # A score is one hash, which costs less than sorting would.
+        from wmtrace.stats.previous import previous_equal
+
+        for batch in batches(len(windows), _BATCH, "Scoring"):
+            scores[batch], outcomes[batch] = observe(key, windows[batch], seeds[batch])
+        previous = previous_equal(extend_fingerprints(seeds, windows[:, -1]))
+        return Draws(scores, outcomes, previous, counted_by_engine)
+
+    # A green list is costly, so each distinct pair is scored once, and in order of its seed.
     repeats = find_repeats(extend_fingerprints(seeds, windows[:, -1]))
     for batch in batches(len(repeats.firsts), _BATCH, "Scoring"):
         firsts = repeats.firsts[batch]

@@ -16,7 +16,7 @@ from wmtrace.dialects.families.engine_rules import EngineRule, gamma_p_below
 from wmtrace.dialects.families.gumbel import GumbelKey
 from wmtrace.inputs.reading import read_text
 from wmtrace.stats.nulls import Exponentials
-from wmtrace.stats.repeats import find_repeats, fingerprint_rows
+from wmtrace.stats.repeats import fingerprint_rows
 
 
 class VllmKey(GumbelKey):
@@ -62,7 +62,9 @@ class VllmKey(GumbelKey):
         return fingerprint_rows(windows[:, :-1])
 
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
-        return find_repeats(seeds).previous() < 0
+        from wmtrace.stats.previous import previous_equal
+
+        return previous_equal(seeds) < 0
 
 
 class VllmGumbel(VllmKey):

@@ -15,7 +15,6 @@ from wmtrace.dialects.families.engine_rules import EngineRule, mean_g_above
 from wmtrace.dialects.families.sampling import SamplingKey
 from wmtrace.prng.hashes import splitmix
 from wmtrace.stats.nulls import Coins
-from wmtrace.stats.repeats import find_repeats
 from wmtrace.tokens.model_files import model_facts
 
 # The example keys of the engines' documentation begin like this.
@@ -91,9 +90,10 @@ class SynthIdKey(SamplingKey):
 
     def counted_by_engine(self, tokens: Ints, windows: Ints, seeds: Unsigned) -> Bools:
         from wmtrace.prng.synthid_hash import engine_mask
+        from wmtrace.stats.previous import previous_equal
 
         end = model_facts(self.tokenizer).eos_token_id
-        previous = find_repeats(seeds).previous()
+        previous = previous_equal(seeds)
         history = self.context_history_size if self.skips_repeated_contexts else 0
         return engine_mask(previous, history, tokens, -1 if end is None else end)
 
