@@ -21,6 +21,7 @@ CONFIGURATIONS = {
 }
 PLUGIN = """
 import pathlib
+import app  # as Django's plugin does
 from mypy.plugin import Plugin
 
 pathlib.Path(__file__).with_name("ran").touch()
@@ -61,6 +62,15 @@ def test_the_others_get_the_same_files_and_skipped_work_is_reported(tmp_path, wr
     assert "The work differs" in notes
     assert "missed 1 of 1 errors planted in unannotated functions (src/gen/__init__.py)" in notes
     assert "With stock rules on the same files: ty" in notes
+
+
+def test_files_that_one_configuration_names_go_to_those_that_name_none(small, write_tree):
+    settings = "[tool.pyrefly]\nproject-includes = ['tests']\n"
+    settings += "[tool.ty.src]\nexclude = ['tests/b.py']\n"
+    write_tree(small, {"tests/a.py": "", "tests/b.py": "", "pyproject.toml": settings})
+    (pyrefly, ty, zuban), notes = measure(small, ["pyrefly", "ty", "zuban"], as_configured=True)
+    assert (pyrefly.files, ty.files, zuban.files) == (2, 4, 5)
+    assert "missed every error planted in 1 of 5 files (tests/b.py)" in notes
 
 
 def test_a_stock_run_cites_the_users_lines_and_says_what_it_ignored(tmp_path, write_tree):

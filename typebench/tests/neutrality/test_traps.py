@@ -128,7 +128,7 @@ def test_every_checker_does_the_same_work(tool, checker, project, inside_ignored
 @pytest.mark.parametrize(
     ("tool", "old", "new", "reason"),
     [
-        ("pyrefly", 'preset = "default"', 'preset = "basic"', "at module level"),
+        ("pyrefly", 'preset = "default"', 'preset = "basic"', "missed every error planted"),
         ("pyrefly", "defs = true", "defs = false", "in unannotated functions"),
         ("mypy", "--check-untyped-defs", "", "in unannotated functions"),
         ("zuban", "defs = true", "defs = false", "in unannotated functions"),

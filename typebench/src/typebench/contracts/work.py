@@ -46,8 +46,9 @@ class OwnLayout:
     files: dict[str, bytes]
     # By checker.
     configurations: dict[str, Configuration]
-    # The sources, and the folders that they are imported from.
-    targets: tuple[str, ...]
+    # What to name on each one's command line: nothing where its configuration names the files.
+    targets: dict[str, tuple[str, ...]]
+    # The folders that the sources are imported from.
     import_roots: tuple[str, ...]
     # Modules that no configuration checks. The other checkers may import them from their copy.
     unchecked: dict[str, bytes]

@@ -57,13 +57,19 @@ def _target_files(target: str, home: Path, sources: Sources) -> list[Path]:
 
 def _checked_by(configuration: Configuration, home: Path, sources: Sources) -> list[Path]:
     files = [f for target in configuration.targets for f in _target_files(target, home, sources)]
+    return _not_excluded(
+        files if configuration.targets else sources.paths.values(), configuration, home
+    )
+
+
+def _not_excluded(paths: Iterable[Path], configuration: Configuration, home: Path) -> list[Path]:
     try:
         patterns = [re.compile(pattern) for pattern in configuration.excluded]
     except re.error as error:
         raise TypebenchError(f"Correct the exclude in {configuration.file}: {error}") from None
     return [
         path
-        for path in (files if configuration.targets else sources.paths.values())
+        for path in paths
         if not any(pattern.search(os.path.relpath(path, home)) for pattern in patterns)
     ]
 
@@ -90,16 +96,26 @@ def follow_configurations(
 
     wanted = {path for c in configurations.values() for path in _checked_by(c, home, sources)}
     unchecked = {name: path for name, path in sources.paths.items() if path not in wanted}
-    for path in sorted(wanted - set(sources.paths.values()) - set(sources.left_out)):
+    beyond = sorted(wanted - set(sources.paths.values()) - set(sources.left_out))
+    for path in beyond:
         if not is_excluded(path):
             sources.place(path.relative_to(_import_root(path)).as_posix(), path)
     for name, path in unchecked.items():
         del sources.paths[name]
         sources.left_out[path] = Reason.CONFIGURATION
+    added = sorted(set(beyond) & set(sources.paths.values()))
+
+    def targets(configuration: Configuration) -> tuple[str, ...]:
+        if configuration.targets:
+            return ()
+        # Checkers apply their excludes to folders only, and not to a file that is named.
+        paths = [*sources.tops, *_not_excluded(added, configuration, home)]
+        return tuple(os.path.relpath(path, home) for path in paths)
+
     return OwnLayout(
         files=_read_folder(home, [path for path in python_files(home) if is_excluded(path)]),
         configurations=configurations,
-        targets=tuple(os.path.relpath(top, home) for top in sources.tops),
+        targets={name: targets(configuration) for name, configuration in configurations.items()},
         import_roots=tuple({os.path.relpath(top.parent, home): None for top in sources.tops}),
         unchecked={name: path.read_bytes() for name, path in unchecked.items()},
     )

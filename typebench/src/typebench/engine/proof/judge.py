@@ -99,8 +99,14 @@ def judge(
         plant for plant in missed if plant.place is Place.END and may_stop_early(files[plant.path])
     }
     problems: list[str] = []
+    planted_in = {plant.path for plant in plants}
+    silent = planted_in - {plant.path for plant in set(plants) - set(missed)}
+    if silent:
+        count = f"{len(silent)} of {len(planted_in)}"
+        problems.append(f"missed every error planted in {count} files ({_some(silent)})")
+    unexplained = [p for p in missed if p not in unreachable and p.path not in silent]
     for place in Place:
-        if paths := [p.path for p in missed if p.place is place and p not in unreachable]:
+        if paths := [plant.path for plant in unexplained if plant.place is place]:
             total = sum(plant.place is place for plant in plants)
             problems.append(
                 f"missed {len(paths)} of {total} errors planted {place} ({_some(paths)})"

@@ -96,7 +96,10 @@ def plant_everywhere(files: dict[str, bytes]) -> tuple[dict[str, bytes], list[Pl
                 (f"def {name}_unannotated():", None),
                 (f"    _wrong{wrong}", Place.UNANNOTATED),
             ]
-        if number == 0:
+        if number == 0 and path.endswith(".py"):
+            # A plugin may import this file, as Django's does, so it must still run.
+            head += [(f"def {name}_import() -> None:", None), (f"    import {ABSENT_MODULE}", None)]
+        elif number == 0:
             head.append((f"import {ABSENT_MODULE}", None))
         lines = _lines(source)
         plants += _insert(path, lines, _first_free_line(lines), head, MARK)

@@ -79,7 +79,7 @@ class Trial(ABC):
                 path: layout.files.get(path, project.files[name])
                 for name, path in project.origins.items()
             }
-            targets = () if configuration.targets else layout.targets
+            targets = layout.targets[adapter.name]
         python = project.interpreter.executable
         if project.needs_overlay or configuration:
             python = self._overlay("venv")
