@@ -135,3 +135,11 @@ def test_jumps_on_a_line_and_relations_in_a_family_compose():
         assert leads["5", relation] == leads[leads["5", path[0]], path[1]]
     assert ("1", "sibling") not in leads
     assert len(family_tree(4).actions) == 10
+
+
+def test_a_name_spelled_two_ways_is_one_name_or_a_refusal():
+    table = "from,action,to,back\nanna,child,b\u00e9n,parent\n{},{},cleo,parent"
+    assert len(parse_world(table.format("be\u0301n", "child")).names) == 3
+    for slip in (("B\u00e9n", "child"), ("b\u00e9n", "Child"), ("b\u00e9n", "child.")):
+        with pytest.raises(EhpError, match="too alike"):
+            parse_world(table.format(*slip))

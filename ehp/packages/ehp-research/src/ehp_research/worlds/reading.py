@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -118,7 +119,8 @@ def parse_world(text: str) -> World:
 
     parse_world("G...G\\n##.##\\n##S##")
     """
-    lines = re.split(r"\r\n|\r|\n", text.lstrip("\ufeff").replace("\xa0", " "))
+    # This also undoes an editor's no-break spaces, and its ellipses for three dots.
+    lines = re.split(r"\r\n|\r|\n", unicodedata.normalize("NFKC", text.lstrip("\ufeff")))
     try:
         for number, line in enumerate(lines, 1):
             if line.strip() and (header := _header(line)):

@@ -24,6 +24,14 @@ def refusal(message: str) -> EhpError:
     return EhpError("invalid_value", message)
 
 
+def _require_one_spelling(names: Iterable[str]) -> None:
+    """A slip would otherwise add a node or an action without a word."""
+    first: dict[str, str] = {}
+    for name in sorted(names):
+        if (other := first.setdefault(name.casefold().rstrip("."), name)) != name:
+            raise refusal(f"{other!r} and {name!r} are too alike. Spell them the same, or apart.")
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     """Named nodes and actions over an `ActionGraph`. `passable` is the raster of a drawn world."""
@@ -62,6 +70,8 @@ class World:
                     f"{action!r} leads from {source!r} to both {other!r} and {target!r}. "
                     "Give each of a node's edges its own action."
                 )
+        _require_one_spelling({*leads_to.values(), *(source for source, _ in leads_to)})
+        _require_one_spelling({action for _, action in leads_to})
         # Sorted, so that the order of the edges changes nothing.
         names = sorted({source for source, _ in leads_to}, key=lambda name: (len(name), name))
         if dead_ends := set(leads_to.values()) - set(names):

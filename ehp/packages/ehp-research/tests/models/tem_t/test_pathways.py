@@ -112,6 +112,35 @@ def test_the_compiled_loops_match_the_plain_ones(changes, lesioned, monkeypatch)
         torch.testing.assert_close(one, other, rtol=1e-3, atol=tolerance)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"activation": "relu", "sharpness": 8.0},
+        {"duplicate_similarity": 2.0},
+        {"landmark_correction": False},
+    ],
+)
+def test_the_compiled_scan_corrects_and_stores_as_the_plain_one(changes, monkeypatch):
+    settings = {"keys": "position", "landmark_similarity": 0.7, "duplicate_similarity": 0.8}
+    model = TemT(TemTSettings(width=8, **settings | changes), 4, 3)
+    observation, action = torch.randint(4, (3, 20)), torch.randint(3, (3, 20))
+    weights = torch.randn(2, 3, 20, 8)
+
+    def run():
+        *both, stored = model.positions(observation, action)
+        learned = [model.origin, model.transition, *model.gate.parameters()]
+        loss = (torch.stack(both) * weights).sum()
+        return *both, stored * 1.0, *torch.autograd.grad(loss, learned, materialize_grads=True)
+
+    assert model.compiles
+    fast = run()
+    assert torch.equal(fast[0], fast[1]) == (not model.settings.landmark_correction)
+    assert fast[2].all() == (model.settings.duplicate_similarity > 1)
+    monkeypatch.setattr(TemT, "compiles", False)
+    for one, other in zip(fast, run(), strict=True):
+        torch.testing.assert_close(one, other, rtol=1e-3, atol=1e-3 * other.abs().max().item())
+
+
 def test_modules_move_apart_and_a_larger_scale_pays_more():
     settings = {"keys": "position", "readout": "mixture", "duplicate_similarity": 2.0}
     settings |= {"width": 8, "landmark_correction": False}

@@ -33,7 +33,7 @@ TEM = Model(
         "centres it over the batch.",
         "The step from p to g follows the reference code, not the paper's text. The recalled p is "
         "averaged over its sensory axis before a network maps it to g, and the result is clipped. "
-        "Its uncertainty comes from that g's norm and the error of decoding p, not from p itself.",
+        "Its uncertainty comes from that g's norm and the error of decoding p.",
         "Uncertainties are exponentials of small networks, and nothing is sampled.",
         "`transition_scale` below 1 slows the learning of D(a), so that the rest can learn faster.",
         "Walks have no stay action and one fixed length.",

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ehp_research.models.tem_t.compiled import Integrate, Recall
+from ehp_research.models.tem_t.compiled import Integrate, Recall, Scan
 from ehp_research.models.tem_t.settings import TemTSettings
 from ehp_sn.binding import Population
 from ehp_sn.errors import require
@@ -18,6 +18,8 @@ MAX_ATTENTION = 2**28
 PROBABILITY_FLOOR = 1e-3
 # A given sharpness must grow twentyfold in the last few hundred updates, at a rate near zero.
 SHARPENING_SPEED = 60
+# How fast the gate opens as a landmark's similarity passes `landmark_similarity`.
+GATE_SLOPE = 20.0
 
 
 class TemT(nn.Module):
@@ -127,7 +129,7 @@ class TemT(nn.Module):
             position = prior
             if settings.landmark_correction:
                 # Only a landmark that nearly agrees can be this place rather than a twin symbol.
-                agreement = (best.clamp(min=-1) - settings.landmark_similarity) * 20
+                agreement = (best.clamp(min=-1) - settings.landmark_similarity) * GATE_SLOPE
                 gate = torch.sigmoid(agreement + self.gate(agreement))
                 position = prior + gate * (landmark - prior)
             with torch.no_grad():
@@ -139,9 +141,10 @@ class TemT(nn.Module):
 
     @property
     def compiles(self) -> bool:
-        """Whether the compiled loop is enough: no position depends on a memory."""
+        """Whether the compiled loops serve. They cannot project a key while they walk."""
         plain = self.origin.is_cpu and self.origin.dtype == torch.float32
-        return plain and not self.settings.consults_memory and not torch.is_autocast_enabled("cpu")
+        projects = self.settings.consults_memory and self.settings.keys == "projected"
+        return plain and not projects and not torch.is_autocast_enabled("cpu")
 
     def positions(self, observation: Tensor, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """As `_scan`, from walks [batch, steps]."""
@@ -158,6 +161,12 @@ class TemT(nn.Module):
             transition.view(width, -1, width).transpose(0, 1) + torch.eye(width)
         )
         rectify = settings.activation == "relu"
+        if settings.consults_memory:
+            sharpness = self._sharpness(torch.arange(action.shape[1])).expand(action.shape[1])
+            thresholds = (settings.duplicate_similarity, settings.landmark_similarity, GATE_SLOPE)
+            gate = self.gate.parameters() if settings.landmark_correction else ()
+            moves = (origin, matrices, action, rectify)
+            return Scan.apply(*moves, observation, sharpness.detach(), thresholds, *gate)
         modules = [
             Integrate.apply(origin[own], matrices[:, own, own], action, rectify)
             for own in self.module_units
