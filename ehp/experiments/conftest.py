@@ -20,7 +20,9 @@ from ehp_sn.workspace.experiment import Runtime, Training
 
 @pytest.fixture(scope="module")
 def experiment(request, tmp_path_factory):
-    return resolve_experiment(request.path.parents[2].name, workspace=tmp_path_factory.mktemp("w"))
+    return resolve_experiment(
+        "/".join(request.path.parts[-4:-2]), workspace=tmp_path_factory.mktemp("w")
+    )
 
 
 @pytest.fixture(scope="module")

@@ -110,7 +110,7 @@ def test_help_and_plans_import_neither_torch_nor_matplotlib_nor_numba(tmp_path):
 import sys
 from ehp_sn.cli import main
 lines = ["--help", "data plan maze-nd", "train list"]
-lines += [*("train plan " + e for e in {EXPERIMENTS})]
+lines += [*("train validate " + e for e in {EXPERIMENTS})]
 assert not any(main(line.split()) for line in lines)
 sys.exit(sorted({{"torch", "matplotlib", "numba", "scipy"}} & sys.modules.keys()) or 0)
 """

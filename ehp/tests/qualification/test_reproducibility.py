@@ -66,7 +66,7 @@ def test_racing_commands_build_one_artifact(tmp_path):
 
 def test_seeds_through_submitit_give_a_mean_and_an_interval(tmp_path):
     request = {"preset": "smoke", "device": "cpu", "workspace": tmp_path}
-    result = reproduce_seeds("prospect-hrm", [0, 1], **request)
+    result = reproduce_seeds("prospect-hrm/v1", [0, 1], **request)
     errors = result["intervals"]["waypoint_balanced_error"]
     assert (
         errors["low"]
@@ -76,7 +76,8 @@ def test_seeds_through_submitit_give_a_mean_and_an_interval(tmp_path):
         < errors["high"]
     )
     assert (
-        result["runs"][1]["ref"] == plan_training("prospect-hrm", seed=1, reuse=True, **request).ref
+        result["runs"][1]["ref"]
+        == plan_training("prospect-hrm/v1", seed=1, reuse=True, **request).ref
     )
 
 

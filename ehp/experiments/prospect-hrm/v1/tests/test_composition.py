@@ -24,7 +24,7 @@ def test_both_controls_are_scored_and_change_the_prediction(evaluation):
 def test_every_preset_poses_the_queries_of_routebind(experiment, preset):
     for name in ("smoke", "laptop", "paper"):
         other = plan_training(
-            "routebind-hrm", preset=name, workspace=experiment.workspace
+            "routebind-hrm/v1", preset=name, workspace=experiment.workspace
         ).settings["experiment"]
         assert preset(name)["substrates"] == other["substrates"]
         assert preset(name)["corpora"]["main"].items() >= other["corpora"]["main"].items()

@@ -16,7 +16,8 @@ pytestmark = [pytest.mark.medium, pytest.mark.conformance]
 def corpora(tmp_path_factory):
     root = tmp_path_factory.mktemp("routes")
     return [
-        corpus(root, task, rooms(root, law=True), train=300) for task in ("routebind", "prospect")
+        corpus(root, task, rooms(root, law=True), train=300)
+        for task in ("routebind/v1", "prospect/v1")
     ]
 
 

@@ -23,7 +23,7 @@ def test_orbit_keys_agree_exactly_on_rotations_and_mirrors():
     assert len({orbit_keys(image[None]).item() for image in images(oblong)}) == 1
 
 
-@pytest.mark.parametrize("task", ["arena", "open arena", "mazehard", "routebind", "prospect"])
+@pytest.mark.parametrize("task", ["arena", "open arena", "mazehard", "routebind/v1", "prospect/v1"])
 def test_no_environment_or_image_of_one_is_in_two_splits_of_any_corpus(tmp_path, task):
     size, settings, key = {"height": 3, "width": 3}, {}, lambda case: case["passable"]
     if task == "mazehard":

@@ -11,15 +11,17 @@ from ehp_sn.stages.evaluation import evaluate, plan_evaluation
 from ehp_sn.stages.export import activations, export_activations
 from ehp_sn.stages.figures import draw
 from ehp_sn.stages.report.build import build_report, export_report, plan_report
+from ehp_sn.stages.run.estimate import estimate_training
 from ehp_sn.stages.run.plan import plan_training
 from ehp_sn.stages.run.restoring import load_model
 from ehp_sn.stages.run.train import train
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.plan import Plan
 from ehp_sn.store.records import Records
+from ehp_sn.workflows.compare import compare
 from ehp_sn.workflows.inspect import inspect
 from ehp_sn.workflows.pooling import reproduce_seeds
-from ehp_sn.workflows.reproduce import compare, reproduce
+from ehp_sn.workflows.reproduce import reproduce
 from ehp_sn.workflows.sweep import sweep
 from ehp_sn.workspace.experiment import resolve_experiment
 from ehp_sn.workspace.workspace import Workspace
@@ -38,6 +40,7 @@ __all__ = [
     "build_substrate",
     "compare",
     "draw",
+    "estimate_training",
     "evaluate",
     "export_activations",
     "export_report",

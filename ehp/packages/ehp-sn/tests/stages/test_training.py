@@ -265,10 +265,10 @@ def test_compared_experiments_share_the_first_one_s_cases(workspace, refused):
     assert result["scores"]["toy"] == reproduce("toy", workspace=workspace)["metrics"]
     assert result["scores"]["other"] != reproduce("other", workspace=workspace)["metrics"]
     page = Path(result["report"]).read_text()
-    assert "the same 16 cases" in page
+    assert "the same 16 test cases" in page
     apart = [reproduce(name, workspace=workspace)["artifacts"][0] for name in ("toy", "other")]
     assert (
-        "the same" not in build_report(apart, workspace=workspace).path("report.html").read_text()
+        "the same 16" not in build_report(apart, workspace=workspace).path("report.html").read_text()
     )
     with refused("usage", "two"):
         compare(["toy", "toy/v1"], workspace=workspace)

@@ -1,12 +1,16 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from ehp_research.adapters.grid import GridAdapter
 from ehp_research.models.hrm.model import Hrm
 from ehp_research.models.hrm.reinforced_halting import ReinforcedHalting
 from ehp_research.models.hrm.settings import HrmSettings
+from ehp_research.models.trm.model import Trm
+from ehp_research.models.trm.settings import TrmSettings
 from ehp_sn.binding import Step
 
 pytestmark = [pytest.mark.small, pytest.mark.conformance]
@@ -94,3 +98,38 @@ def test_the_answer_is_taken_where_the_greedy_controller_halts(reinforced, gain,
     assert made.statistics["halt_step"].item() == steps
     assert torch.equal(made.answer["y"], made.traces["y"][:, steps - 1])
     assert torch.equal(made.answer["y"], made.variants["full_depth"]["y"]) == (steps == 4)
+
+
+@pytest.mark.regression
+@pytest.mark.parametrize("variant", ["published", "convolution"])
+def test_weights_of_release_0_2_give_the_features_that_they_did(variant):
+    stored = load_file(Path(__file__).with_name("release-0.2.safetensors"))
+    model = Hrm(HrmSettings(**TINY, variant=variant), [3], (2, 3))
+    own = {name: stored.pop(f"{variant}/{name}") for name in model.state_dict()}
+    assert not any(name.startswith(f"{variant}/") for name in stored)
+    model.load_state_dict(own)
+    features = model(torch.arange(6).view(1, 2, 3, 1) % 3, model.initial_state())[0]
+    torch.testing.assert_close(features, stored[f"{variant}-features"], atol=1e-4, rtol=1e-4)
+
+
+def gradient_calls(model, stack):
+    """One letter for each call of the stack: G with gradients, and n with none."""
+    calls = []
+    stack[0].register_forward_hook(lambda _, given, out: calls.append("nG"[out.requires_grad]))
+    model(torch.zeros(1, 2, 3, 1, dtype=torch.long), model.initial_state())
+    return "".join(calls)
+
+
+def test_without_a_high_level_the_low_one_does_all_the_work():
+    model = Hrm(HrmSettings(**TINY | {"layers_h": 0}), [3], (2, 3))
+    assert gradient_calls(model, model.low) == "nnnnGG"
+    assert list(model.initial_state()) == ["z_l"]
+    assert not any(name.startswith("high") for name in model.state_dict())
+
+
+def test_trm_has_7_million_weights_and_gradients_through_its_whole_last_cycle(monkeypatch):
+    model = Trm(TrmSettings(width=8, heads=2, inner_width=8), [3], (2, 3))
+    assert gradient_calls(model, model.blocks) == 10 * "n" + 5 * "G"
+    monkeypatch.setattr(torch.nn.init, "trunc_normal_", lambda tensor, *limits: tensor)
+    published = Trm(TrmSettings(), [5], (30, 30))
+    assert round(sum(p.numel() for p in published.parameters()), -6) == 7_000_000

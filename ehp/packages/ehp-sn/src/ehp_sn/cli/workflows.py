@@ -13,9 +13,10 @@ from ehp_sn.core.settings import explicit_values, flatten, grid_values
 from ehp_sn.errors import EhpError
 from ehp_sn.stages.evaluation import Scores
 from ehp_sn.stages.report.scores import score_rows
+from ehp_sn.workflows.compare import Comparison
 from ehp_sn.workflows.jobs import Executor
 from ehp_sn.workflows.pooling import PooledSeeds
-from ehp_sn.workflows.reproduce import Comparison, Reproduction, TrainingOptions
+from ehp_sn.workflows.reproduce import Reproduction, TrainingOptions
 from ehp_sn.workflows.sweep import Sweep
 from ehp_sn.workspace.experiment import resolve_experiment
 
@@ -36,9 +37,13 @@ def _parse_seeds(text: str | None) -> list[int] | None:
     return list(map(int, numbers))
 
 
+def _print_ending(findings: list[str], report: str) -> None:
+    say("\n".join(["", *findings, "", f"Report: {report}"]))
+
+
 def _print_reproduction(result: Reproduction, verbose: bool) -> None:
     if verbose:
-        print_fields(without(result, [*Scores.__annotations__, "regimes", "report"]))
+        print_fields(without(result, [*Scores.__annotations__, "regimes", "findings", "report"]))
     else:
         brief = ("seed", "checkpoint", "training_seconds", "artifacts")
         print_fields({name: value for name, value in result.items() if name in brief})
@@ -58,7 +63,7 @@ def _print_reproduction(result: Reproduction, verbose: bool) -> None:
             if ref in run["analyses"]
         }
         print_table(ref, {"model": flatten(summary), **others})
-    say(f"\nReport: {result.get('report')}")
+    _print_ending(result.get("findings", []), result.get("report", ""))
 
 
 def _print_seeds(result: PooledSeeds) -> None:
@@ -69,10 +74,12 @@ def _print_seeds(result: PooledSeeds) -> None:
         "mean": result["metrics"],
         "95% low": {metric: pooled["low"] for metric, pooled in intervals},
         "95% high": {metric: pooled["high"] for metric, pooled in intervals},
-        "seeds": {metric: pooled["seeds"] for metric, pooled in intervals},
+        **{f"seed {run['seed']}": run["metrics"] for run in result["runs"]},
     }
     print_table("test", columns)
-    say(f"\nReport: {result['report']}")
+    for ref in result["runs"][0]["analyses"]:
+        print_table(ref, {f"seed {r['seed']}": flatten(r["analyses"][ref]) for r in result["runs"]})
+    _print_ending(result["findings"], result["report"])
 
 
 def _print_sweep(result: Sweep, primary: str) -> None:
@@ -86,13 +93,20 @@ def _print_sweep(result: Sweep, primary: str) -> None:
     for metric in next(iter(rows.values())):
         columns[metric] = {name: row[metric]["mean"] for name, row in rows.items() if metric in row}
     print_table("test", columns)
-    say(f"\nReport: {result['report']}")
+    _print_ending(result["findings"], result["report"])
 
 
 def _print_comparison(result: Comparison) -> None:
     print_fields({"artifacts": result["artifacts"]})
     print_table("test", result["scores"])
-    say(f"\nReport: {result['report']}")
+    primary = result["primary_metric"]
+    columns = {
+        name: {f"run {n}": score for n, score in enumerate(row[primary]["values"], 1)}
+        | {"CPU seconds": round(result["cpu_seconds"][name])}
+        for name, row in result["intervals"].items()
+    }
+    print_table(primary, columns)
+    _print_ending(result["findings"], result["report"])
 
 
 @workflows.command(help="Run an experiment from data to report, reusing whatever exists.")
@@ -138,6 +152,7 @@ def compare(
     experiments: Annotated[list[str], Argument(help="Two or more experiments on one task.")],
     preset: o.Preset = "laptop",
     seed: o.Seed = None,
+    seeds: Annotated[str | None, Option(help="Several seeds, as 0,1,2.")] = None,
     device: o.Device = None,
     config: o.Config = None,
     overrides: o.Overrides = None,
@@ -151,7 +166,9 @@ def compare(
     options = TrainingOptions(
         preset=preset, seed=seed, device=device, config=config, overrides=overrides or ()
     )
-    result = ehp_sn.compare(experiments, workspace=call.workspace, **options)
+    result = ehp_sn.compare(
+        experiments, seeds=_parse_seeds(seeds), workspace=call.workspace, **options
+    )
     call.finish(result, lambda: _print_comparison(result))
 
 

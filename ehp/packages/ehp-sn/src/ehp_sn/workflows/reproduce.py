@@ -1,4 +1,4 @@
-"""The whole chain, reusing whatever exists: for one experiment, or several to compare."""
+"""The whole chain, reusing whatever exists, for one experiment."""
 
 from collections.abc import Iterable, Sequence
 from typing import NotRequired, Unpack
@@ -8,16 +8,16 @@ from typing_extensions import TypedDict
 from ehp_sn.core.progress import console
 from ehp_sn.core.settings import Overrides, Tree, explicit_values, flatten
 from ehp_sn.definitions import Metrics
-from ehp_sn.errors import EhpError
 from ehp_sn.stages.analysis import analyze
 from ehp_sn.stages.data import experiment_corpus
 from ehp_sn.stages.evaluation import Scores, evaluate
 from ehp_sn.stages.report.build import REPORT, build_report
 from ehp_sn.stages.report.commands import workflow_command
-from ehp_sn.stages.report.scores import baseline_rows, score_rows, warnings_of
+from ehp_sn.stages.report.scores import warnings_of
+from ehp_sn.stages.report.sections import CONTROL
 from ehp_sn.stages.run.finished import CHECKPOINTS, checkpoint_reference
 from ehp_sn.stages.run.plan import plan_training
-from ehp_sn.stages.run.train import train, validate_training
+from ehp_sn.stages.run.train import train
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.plan import Plan
 from ehp_sn.workspace.experiment import TRAINING_CORPUS, Control, Experiment, resolve_experiment
@@ -69,20 +69,11 @@ class Reproduction(Scores):
     artifacts: list[str]
     control_runs: dict[str, ControlResult]
     warnings: list[str]
+    findings: NotRequired[list[str]]
     report: NotRequired[str]
 
 
-class Comparison(TypedDict):
-    """`scores` has the test metrics of each experiment and each baseline."""
-
-    action: str
-    scores: dict[str, Metrics]
-    warnings: list[str]
-    artifacts: list[str]
-    report: str
-
-
-def _train(experiment: Experiment, options: TrainingOptions) -> tuple[Artifact, Plan]:
+def train_or_reuse(experiment: Experiment, options: TrainingOptions) -> tuple[Artifact, Plan]:
     """A reused run may have been requested with other regimes, so the plan decides them."""
     plan = plan_training(
         experiment.ref, workspace=experiment.workspace, build_corpus=True, **options
@@ -92,14 +83,16 @@ def _train(experiment: Experiment, options: TrainingOptions) -> tuple[Artifact, 
     return run, plan
 
 
-def _corpus_for(experiment: Experiment, regime: str, plan: Plan) -> str:
+def regime_corpus(experiment: Experiment, regime: str, plan: Plan) -> str:
     name = experiment.regimes[regime].corpus
     if name == TRAINING_CORPUS:
         return plan.related["corpus"]
     return experiment_corpus(experiment, name, plan.settings["experiment"], build=True)
 
 
-def _score(experiment: Experiment, run: Artifact, regime: str, corpus: str, plan: Plan) -> Artifact:
+def score_run(
+    experiment: Experiment, run: Artifact, regime: str, corpus: str, plan: Plan
+) -> Artifact:
     return evaluate(
         checkpoint=run,
         regime=regime,
@@ -123,10 +116,10 @@ def _examine(
 ) -> tuple[Artifact, dict[str, Artifact], list[Artifact]]:
     """The run, its evaluations on the test regime, on `regimes` and on those that `analyses`
     read, and those analyses."""
-    run, plan = _train(experiment, options)
+    run, plan = train_or_reuse(experiment, options)
     reads = experiment.file.analyses
     evaluations = {
-        regime: _score(experiment, run, regime, _corpus_for(experiment, regime, plan), plan)
+        regime: score_run(experiment, run, regime, regime_corpus(experiment, regime, plan), plan)
         for regime in dict.fromkeys(("test", *regimes, *(reads[ref] for ref in analyses)))
     }
     analysed = [
@@ -163,7 +156,7 @@ def report_on(
     titles = dict(titles or {})
     for name, control in (item for run in runs for item in run["control_runs"].items()):
         results += control["artifacts"]
-        titles.setdefault(control["fingerprint"], f"control: {name}")
+        titles.setdefault(control["fingerprint"], CONTROL + name)
     return build_report(results, commands=commands, titles=titles, workspace=workspace)
 
 
@@ -215,49 +208,6 @@ def reproduce(
     plan = plan_training(experiment, workspace=workspace, **options)
     commands = workflow_command(["reproduce", plan.definition], [plan])
     report = report_on([result], commands, workspace)
+    result["findings"] = report.attributes["findings"]
     result["report"] = str(report.path(REPORT))
     return result
-
-
-def compare(
-    experiments: Sequence[str],
-    *,
-    workspace: WorkspaceLike = ".",
-    **options: Unpack[TrainingOptions],
-) -> Comparison:
-    """Train and test several experiments on the first one's cases, and report them together.
-
-    compare(["arena-tem-t", "arena-tem"], preset="smoke")["scores"]
-    """
-    found = [resolve_experiment(name, workspace=workspace) for name in experiments]
-    names = [each.ref.removeprefix("experiment:").removesuffix("/v1") for each in found]
-    if len(names) < 2 or len(set(names)) < len(names):
-        raise EhpError("usage", "Name two or more different experiments.")
-    first, *others = found
-    if any(other.task.ref != first.task.ref for other in others):
-        message = f"Experiments must share a task to be compared, but not all are {first.task.ref}."
-        raise EhpError("incompatible_input", message)
-    leading = plan_training(first.ref, build_corpus=True, workspace=workspace, **options)
-    shared = options.copy()
-    shared["corpus"] = leading.related["corpus"]
-    # One trial update each, so that none fails after the first has been trained.
-    for other in others:
-        plan = plan_training(other.ref, reuse=True, workspace=workspace, **shared)
-        if plan.examine()[0] != "reusable":
-            validate_training(plan, "build", workspace)
-    test = _corpus_for(first, "test", leading)
-    evaluations: list[Artifact] = []
-    for experiment in found:
-        run, plan = _train(experiment, options if experiment is first else shared)
-        evaluations.append(_score(experiment, run, "test", test, plan))
-    rows = [score_rows(evaluation.read_json("metrics.json")) for evaluation in evaluations]
-    models = {name: row["model"] for name, row in zip(names, rows, strict=True)}
-    commands = workflow_command(["compare", *(each.ref for each in found)], [leading])
-    report = build_report(evaluations, commands=commands, workspace=workspace)
-    return Comparison(
-        action=report.action,
-        scores=models | baseline_rows(rows[0]),
-        warnings=warnings_of(evaluations),
-        artifacts=[evaluation.ref for evaluation in evaluations],
-        report=str(report.path(REPORT)),
-    )

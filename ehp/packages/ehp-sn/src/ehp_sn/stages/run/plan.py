@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, ValidationError
 
-from ehp_sn.core.settings import Layer, Overrides, Settings, Tree, group, resolve
+from ehp_sn.core.settings import Layer, Overrides, Settings, Tree, flatten, group, resolve
 from ehp_sn.errors import EhpError, require
 from ehp_sn.stages.data import experiment_corpus
 from ehp_sn.stages.run.finished import binding_changed, code_changes, open_checkpoint
@@ -33,8 +33,9 @@ _FIXED = {
     "objective": "objective settings",
     "training": "training settings",
     "corpus": "corpus",
-    "numerics": "precision, thread count or number of processes",
+    "numerics": "precision, thread count, micro_batch or number of processes",
     "initial_weights": "initial weights",
+    "frozen": "frozen weights",
 }
 
 
@@ -43,6 +44,11 @@ class TrainingRequest(Settings):
     init_from: str = ""
     checkpoint_seconds: NonNegativeFloat = 20.0
     figure_every_steps: int = Field(0, ge=0)
+    tensorboard: bool = False
+    # The most cases in one pass. At 0, a batch is split only if it does not fit in memory.
+    micro_batch: int = Field(0, ge=0)
+    # What each process may use. At 0, what is free.
+    memory_gib: NonNegativeFloat = 0.0
     runtime: Runtime
 
 
@@ -82,6 +88,39 @@ def _processes() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
+def frozen_request(experiment: Experiment, name: str, settings: Tree) -> Tree:
+    """The arguments of `train` for the run behind a frozen submodule, from a plan's settings."""
+    science = settings["experiment"]
+    message = f"{experiment.ref} freezes {name}, so its model needs a group of settings {name}."
+    require(isinstance(science["model"].get(name), dict), message, "invalid_value")
+    model = flatten(science["model"][name], "experiment.model.")
+    return {
+        "experiment": experiment.file.frozen[name].experiment,
+        "preset": science["frozen"][name]["preset"],
+        "seed": science["training"]["seed"],
+        "overrides": model | flatten(settings["request"]["runtime"], "request.runtime."),
+        "reuse": True,
+        "workspace": experiment.workspace,
+    }
+
+
+def _frozen_identity(experiment: Experiment, name: str, settings: Tree, build: bool) -> str:
+    request = frozen_request(experiment, name, settings)
+    checkpoint = settings["experiment"]["frozen"][name]["checkpoint"]
+    if not checkpoint:
+        message = (
+            f"Train {request['experiment']} first, and set experiment.frozen.{name}.checkpoint."
+        )
+        require(_processes() == 1, f"Several processes need stored weights. {message}", "usage")
+        return plan_training(**request, build_corpus=build).identity
+    run, weights = open_checkpoint(experiment.workspace, checkpoint)
+    own = settings["experiment"]["model"][name]
+    for field, value in run.manifest.inputs["model"].items():
+        message = f"{run} has another {field}. Set experiment.model.{name}.{field} to {value}."
+        require(own.get(field) == value, message, "incompatible_input")
+    return run.manifest.resources[weights].digest
+
+
 def _plan(
     experiment: Experiment, layers: list[Layer], output: PathLike | None, build: bool
 ) -> Plan:
@@ -101,9 +140,17 @@ def _plan(
         "numerics": request.runtime.numerics() | {"processes": _processes()},
         "initial_weights": None,
     }
+    if request.micro_batch:
+        inputs["numerics"]["micro_batch"] = request.micro_batch
     if request.init_from:
         run, weights = open_checkpoint(workspace, request.init_from)
         inputs["initial_weights"] = run.manifest.resources[weights].digest
+    if frozen := experiment.file.frozen:
+        settings = resolved.settings.model_dump()
+        inputs["frozen"] = {
+            name: [part.module, _frozen_identity(experiment, name, settings, build)]
+            for name, part in frozen.items()
+        }
     warnings = () if built else ("The corpus is not built yet, so the identity is provisional.",)
     return workspace.plan("run", experiment.ref, inputs, output, resolved, related, warnings)
 
@@ -147,7 +194,7 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
     expected = _plan(experiment, begun, destination, build=False).inputs
     expected |= {key: before[key] for key in ("corpus", "initial_weights")}
     expected["numerics"]["processes"] = before["numerics"]["processes"]
-    changed = [words for key, words in _FIXED.items() if plan.inputs[key] != expected[key]]
+    changed = [words for key, words in _FIXED.items() if plan.inputs.get(key) != expected.get(key)]
     if binding_changed(experiment, before) and not experiment.bundled:
         changed.append("binding's code")
     if changed:

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -15,12 +16,19 @@ from ehp_sn.figures.learning import LEARNING_CURVES
 from ehp_sn.figures.sinks import TelemetrySink
 from ehp_sn.figures.telemetry import FigureSchedule, FigureTelemetrySnapshot, Telemetry
 from ehp_sn.stages.run.finished import open_checkpoint
-from ehp_sn.stages.run.plan import RESUMED_UNDER, TrainingRequest, plan_training, read_plan
+from ehp_sn.stages.run.plan import (
+    RESUMED_UNDER,
+    TrainingRequest,
+    frozen_request,
+    plan_training,
+    read_plan,
+)
+from ehp_sn.stages.run.tensorboard import tensorboard_log
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.commit import Stage, beside, commit, require_free
 from ehp_sn.store.plan import Plan
 from ehp_sn.store.records import Records
-from ehp_sn.workspace.experiment import Training, resolve_experiment
+from ehp_sn.workspace.experiment import Experiment, Training, resolve_experiment
 from ehp_sn.workspace.workspace import (
     ArtifactLike,
     PathLike,
@@ -57,6 +65,21 @@ def _claim(plan: Plan) -> Generator[None]:
         yield
 
 
+def _frozen_weights(experiment: Experiment, name: str, plan: Plan) -> Path:
+    workspace = experiment.workspace
+    checkpoint = plan.settings["experiment"]["frozen"][name]["checkpoint"]
+    if not checkpoint:
+        request = frozen_request(experiment, name, plan.settings)
+        # The jobs of a sweep may all need this run. One trains it, and the others wait.
+        lock = beside(plan_training(**request, build_corpus=True).destination, "needed")
+        with writing(lock):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(lock):
+                checkpoint = train(**request)
+    run, weights = open_checkpoint(workspace, checkpoint)
+    return run.path(weights)
+
+
 def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact | None:
     from ehp_sn.engine.checkpoints import weights_bytes
     from ehp_sn.engine.distributed import join
@@ -69,6 +92,11 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
     training = Training(**science["training"])
     corpus = Records(workspace.open(plan.related["corpus"]))
     folder = beside(plan.destination, "unfinished")
+    frozen = experiment.file.frozen
+    saved = folder / "checkpoint.safetensors"
+    # A resumed run has these weights already, and a trial can do without them.
+    needed = () if trial or saved.exists() else frozen
+    sources = {name: _frozen_weights(experiment, name, plan) for name in needed}
     with ExitStack() as stack:
         session = stack.enter_context(
             open_session(experiment, science, corpus.attributes, request.runtime, training.seed)
@@ -76,8 +104,11 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
         if request.init_from:
             run, weights = open_checkpoint(workspace, request.init_from)
             session.load_weights(run.path(weights))
+        for name, path in sources.items():
+            session.load_part(name, path, f"{frozen[name].module}.")
         peers = stack.enter_context(join(session.device))
         trainer = Trainer(session, training, corpus, peers)
+        trainer.fit_in_memory(request.micro_batch, request.memory_gib)
         if trial:
             return trainer.update()
         if peers.rank == 0:
@@ -94,15 +125,21 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
         }
         schedule = FigureSchedule(request.figure_every_steps if peers.rank == 0 else 0)
         sink = TelemetrySink(workspace.store / "telemetry" / plan.destination.name)
-        with Telemetry(LEARNING_CURVES, schedule, sink) as telemetry:
+        logs = request.tensorboard and peers.rank == 0
+        board = workspace.store / "tensorboard" / plan.destination.name if logs else None
+        with (
+            Telemetry(LEARNING_CURVES, schedule, sink) as telemetry,
+            tensorboard_log(board, trainer, metric) as log,
+        ):
 
             def watch(done: int) -> None:
+                log()
                 if schedule.due(done):
                     arrays = {f"history/{name}": a for name, a in trainer.history().items()}
                     telemetry.offer(FigureTelemetrySnapshot.of(plan.definition, attributes, arrays))
 
             processor = time.process_time()
-            trainer.run(folder / "checkpoint.safetensors", request.checkpoint_seconds, watch)
+            trainer.run(saved, request.checkpoint_seconds, watch)
         for failure in telemetry.failures[:1]:
             console.print(f"A telemetry figure failed, and training went on: {failure}")
 
@@ -111,10 +148,12 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
             stage.provenance = {
                 "seconds": round(trainer.seconds, 1),
                 "cpu_seconds_since_resume": round(time.process_time() - processor, 1),
+                "cpu_seconds": round(trainer.cpu_seconds, 1),
+                "micro_batch": trainer.micro_batch,
                 "device": str(session.device),
             }
             stage.write_arrays("history", trainer.history())
-            for name, tensors in (("best", trainer.best), ("last", session.binding.state_dict())):
+            for name, tensors in (("best", trainer.best), ("last", trainer.weights())):
                 content = weights_bytes(tensors)
                 stage.path(f"checkpoints/{name}.safetensors").write_bytes(content)
 

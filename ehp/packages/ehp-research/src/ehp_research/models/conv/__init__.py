@@ -1,0 +1,1 @@
+"""A flat recurrent convolution: the rival with no hierarchy, attention or halting."""

@@ -1,0 +1,1 @@
+"""HRM with a frozen TEM-t as its memory of a place."""

@@ -1,0 +1,1 @@
+"""A plain transformer, as a control for recurrence."""
