@@ -16,6 +16,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 import pypdf
@@ -57,7 +58,13 @@ def letters(text: str) -> str:
 
 def pdftotext(path: Path, *options: str) -> str:
     done = subprocess.run(["pdftotext", *options, path, "-"], capture_output=True, check=False)
-    return letters(done.stdout.decode(errors="replace"))[:MOST_COMPARED_LETTERS]
+    return done.stdout.decode(errors="replace")
+
+
+def word_pairs(text: str) -> Counter[tuple[str, str]]:
+    """They show lost word breaks and mixed columns, but not where a whole block is put."""
+    joined = re.sub(r"(?<=\w)-\n(?=\w)", "", unicodedata.normalize("NFKC", text))
+    return Counter(pairwise(re.findall(r"[^\W\d_]+", joined)))
 
 
 def cpu_seconds(function: Callable[..., object], *arguments: object) -> float:
@@ -78,9 +85,17 @@ def pdf(folder: Path) -> None:
     for path, data, document in documents(folder, "pdf"):
         ours = letters(document.text)[: 2 * MOST_COMPARED_LETTERS]
         laid_out = pdftotext(path)
-        agreed["any order"] += (Counter(laid_out) & Counter(ours)).total()
-        total["any order"] += len(laid_out)
-        for name, theirs in (("pdftotext -raw", pdftotext(path, "-raw")), ("pdftotext", laid_out)):
+        for name, wanted, found in (
+            ("letters, in any order", Counter(letters(laid_out)), Counter(letters(document.text))),
+            ("pairs of neighbouring words", word_pairs(laid_out), word_pairs(document.text)),
+        ):
+            agreed[name] += (wanted & found).total()
+            total[name] += wanted.total()
+        for name, text in (
+            ("letters, in the order of pdftotext -raw", pdftotext(path, "-raw")),
+            ("letters, in the order of pdftotext", laid_out),
+        ):
+            theirs = letters(text)[:MOST_COMPARED_LETTERS]
             agreed[name] += LCSseq.similarity(theirs, ours)
             total[name] += len(theirs)
         try:
@@ -89,7 +104,7 @@ def pdf(folder: Path) -> None:
             continue
         times.append((cpu_seconds(wmtrace.parse_document, data, path.name), peer))
     for name in total:
-        print(f"Letters found, {name}: {agreed[name] / total[name]:.2%} of {total[name]:,}")
+        print(f"Agreement on {name}: {agreed[name] / total[name]:.2%} of {total[name]:,}")
     ours_in_all, peer_in_all = map(sum, zip(*times, strict=True))
     median = statistics.median(peer / ours for ours, peer in times)
     print(

@@ -40,10 +40,10 @@ def peer(text: str) -> object:
 def seconds(function: Callable[[str], object], texts: Sequence[str], repeats: int) -> float:
     best = float("inf")
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         for text in texts:
             function(text)
-        best = min(best, time.perf_counter() - start)
+        best = min(best, time.process_time() - start)
     return best
 
 

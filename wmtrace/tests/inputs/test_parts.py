@@ -132,6 +132,28 @@ def test_mailboxes(findings, tmp_path, tags):
     assert found == [{}, {"second": "body, line 1, column 6"}]
 
 
+@pytest.mark.parametrize("name", ["a.eml", "a.mbox"])
+@pytest.mark.parametrize(
+    ("old", "new", "encoding"),
+    [
+        ("\n", "\r\n", "utf-16"),
+        ("\n", "\r", "utf-8-sig"),
+        ("\n", "  \n", "ascii"),
+        ("base64", "BASE64 ", "ascii"),
+    ],
+)
+def test_mail_as_editors_save_it(findings, tags, name, old, new, encoding):
+    made = EmailMessage()
+    made.set_content(f"Hello{tags('edited')}", cte="base64")
+    source = made.as_string(unixfrom=name == "a.mbox").replace(old, new)
+    assert findings(source.encode(encoding), name).keys() == {"edited"}
+
+
+def test_a_soft_line_break_that_a_server_padded():
+    data = b"Content-Transfer-Encoding: quoted-printable\n\nThe bo=  \nard met.\n"
+    assert parse_document(data, "a.eml").text.strip() == "The board met."
+
+
 def test_a_saved_page(findings, tags):
     page = EmailMessage()
     page.set_content(f"<p>Hello{tags('saved')}</p>", subtype="html", cte="quoted-printable")

@@ -1,6 +1,7 @@
 """What the reader of a format takes, and what it gives."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -74,6 +75,15 @@ class File:
 
     def text(self) -> str:
         return decode(self.data, declared=self.declared_encoding).text
+
+    def mail_bytes(self) -> bytes:
+        """As mail is sent, though an editor saved it as UTF-16, or ended or padded its lines."""
+        is_wide = b"\0" in self.data[:4]
+        data = self.text().encode() if is_wide else self.data.removeprefix(BOM_UTF8)
+        data = data if b"\n" in data else data.replace(b"\r", b"\n")
+        if b"\n\n" not in data and b"\n\r\n" not in data:
+            data = b"\n".join(line.rstrip() for line in data.split(b"\n"))
+        return data.lstrip()
 
 
 class Extract:

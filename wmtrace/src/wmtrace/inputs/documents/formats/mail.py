@@ -25,6 +25,8 @@ from wmtrace.inputs.documents.registry import (
 MOST_PARTS = 1000
 _LONGEST_HEADER = 2**16
 _SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Comments", "Keywords")
+_TRANSFER = "Content-Transfer-Encoding"
+_PADDED_SOFT_BREAK = re.compile(r"=[ \t]+(?=\r?\n)")  # RFC 2045 has readers drop the padding.
 _SEALED = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature", "pgp-keys")
 _CODE = ("css", "javascript", "x-javascript")
@@ -34,7 +36,7 @@ _MEDIA = ("image", "audio", "video", "font")
 
 def read(file: File) -> Extract:
     # The older policy leaves headers unparsed. The newer takes quadratic time over long ones.
-    message = message_from_bytes(file.data.removeprefix(b"\xef\xbb\xbf"))
+    message = message_from_bytes(file.mail_bytes())
     if not message.keys():
         raise InputError("this is not an e-mail: it has no headers. Save it as a .txt file.")
     parts = list(message.walk())
@@ -130,6 +132,12 @@ class _Reader:
 
 
 def _content(part: Message) -> bytes:
+    # The library knows no encoding whose name has a space after it.
+    if transfer := part.get(_TRANSFER):
+        part.replace_header(_TRANSFER, str(transfer).strip())
+    is_quoted = str(part.get(_TRANSFER)).lower() == "quoted-printable" and not part.is_multipart()
+    if is_quoted and _PADDED_SOFT_BREAK.search(encoded := str(part.get_payload())):
+        part.set_payload(_PADDED_SOFT_BREAK.sub("=", encoded))
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 

@@ -13,7 +13,7 @@ _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
 
 def read(file: File) -> Extract:
     found = Extract()
-    messages = [each for each in _SEPARATOR.split(file.data) if each.strip(b"\xef\xbb\xbf \r\n")]
+    messages = [each for each in _SEPARATOR.split(file.mail_bytes()) if each.strip()]
     for number, message in enumerate(messages, 1):
         progress.report("Reading messages", number - 1, len(messages))
         enclosed = file.enclosed(_ESCAPED.sub(rb"\1", message), "")

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
-from tinycss2.color4 import Color, parse_color  # pyrefly: ignore[untyped-import]
+from tinycss2.color4 import parse_color  # pyrefly: ignore[untyped-import]
 
 from wmtrace.inputs.documents.archives import Element
 from wmtrace.inputs.documents.concealment import (
@@ -142,8 +143,8 @@ def _pixels(value: str, font_size: float, whole: float | None) -> float | None:
 @lru_cache(maxsize=1024)
 def _colour(value: str) -> tuple[Colour | None, float]:
     """With its opacity. None for a notation that is not known."""
-    colour = parse_color(value)
-    if not isinstance(colour, Color):
+    colour: Any = parse_color(value)
+    if colour in (None, "currentcolor"):
         return None, 1
     if colour.space not in ("srgb", "hsl", "hwb"):
         return None, colour.alpha
