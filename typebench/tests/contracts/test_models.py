@@ -5,8 +5,10 @@ import pytest
 from pydantic import ValidationError
 
 from typebench.contracts.errors import TypebenchError
-from typebench.contracts.models import GateResult, Results, RunResult
+from typebench.contracts.models import SCHEMA_VERSION, GateResult, Results, RunResult
+from typebench.contracts.reports import BisectResult, DiagnosticsResult, ProfileResult
 from typebench.contracts.storage import load_results, save
+from typebench.site import build_site
 from typebench.suite.plans import load_plan
 
 
@@ -33,13 +35,31 @@ def test_run_result_rejects_unknown_fields_and_dishonest_states(make_run, change
         RunResult.model_validate(stored | change)
 
 
+SINCE_VERSION_1 = {"results": Results, "run": RunResult, "ab": GateResult}
+SINCE_VERSION_2 = {
+    "run-tuned": RunResult,
+    "diagnostics": DiagnosticsResult,
+    "profile": ProfileResult,
+    "bisect": BisectResult,
+}
+SAMPLES = {1: SINCE_VERSION_1, 2: SINCE_VERSION_1 | SINCE_VERSION_2}
+
+
 @pytest.mark.parametrize(
-    ("name", "model"), [("results", Results), ("run", RunResult), ("ab", GateResult)]
+    ("version", "name"), [(v, name) for v in range(1, SCHEMA_VERSION + 1) for name in SAMPLES[v]]
 )
-def test_files_of_format_version_1_open_whole(data, name, model):
-    text = (data / "v1" / f"{name}.json").read_text()
-    opened = model.model_validate_json(text)
+def test_files_of_every_format_version_open_whole(data, version, name):
+    text = (data / f"v{version}" / f"{name}.json").read_text()
+    opened = SAMPLES[version][name].model_validate_json(text)
+    assert opened.schema_version == version
     assert opened.model_dump(mode="json", exclude_unset=True) == json.loads(text)
+
+
+def test_results_of_every_format_version_make_one_site(data, tmp_path):
+    stored = [load_results(data / f"v{version}/results.json") for version in SAMPLES]
+    build_site(stored, tmp_path)
+    table = (tmp_path / "results.csv").read_text()
+    assert all(run.tool_version in table for results in stored for run in results.runs)
 
 
 def test_suite_file_of_format_version_1_opens(data):

@@ -59,6 +59,7 @@ def test_links_lead_somewhere(page):
 def test_documented_versions_are_the_recorded_ones():
     text = (ROOT / "docs/compare.md").read_text()
     assert all(f"{name} {tool.recorded_version}" in text for name, tool in ADAPTERS.items())
+    assert all(f"| {name} | {tool.oldest_version} |" in text for name, tool in ADAPTERS.items())
     for name, project in CORPUS.items():
         assert f"| `{name}` | {project.release.partition('==')[2]} |" in text
 
