@@ -232,3 +232,10 @@ def test_the_command_takes_standard_input_or_words_and_prints_no_secret(cli, tmp
     assert SECRET not in "".join(done.stdout + done.stderr for done in runs)
     keyring = wmtrace.load_keyring(tmp_path / "keyring.toml")
     assert [key.tokenizer for key in keyring.values()] == ["some/model", "m/n"]
+
+
+def test_a_keyring_that_was_just_made_is_not_passed_over_in_silence(cli, prose):
+    assert not cli("analyze", stdin=prose).stderr
+    cli("keys", "new", "mine", "--dialect", "kgw-toy")
+    assert "Add --keyring keyring.toml" in cli("analyze", stdin=prose).stderr
+    assert not cli("analyze", "--keyring", "keyring.toml", stdin=prose).stderr

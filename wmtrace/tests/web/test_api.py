@@ -393,3 +393,21 @@ def test_the_real_server_refuses_oversized_bodies_unread_and_logs_nothing(serve,
     assert "Choose another --port" in cli("serve", "--port", where.partition(":")[2]).stderr
     process.send_signal(signal.SIGINT)
     assert process.stdout.read() == ""
+
+
+def test_the_first_visit_to_the_page_starts_one_worker(serve):
+    address, process = serve()
+    workers = psutil.Process(process.pid).children
+    with closing(http.client.HTTPConnection(address.removeprefix("http://"))) as connection:
+
+        def get(path):
+            connection.request("GET", path)
+            assert connection.getresponse().read()
+            return sum("spawn_main" in " ".join(each.cmdline()) for each in workers())
+
+        assert get("/health") == 0
+        get("/")
+        deadline = time.monotonic() + 60
+        while not get("/health"):
+            assert time.monotonic() < deadline
+        assert get("/") == get("/health") == 1

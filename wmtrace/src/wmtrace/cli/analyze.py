@@ -8,7 +8,15 @@ from typing import Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli.options import Alpha, AsJson, Concealed, KeyringFile, Password, Paths
+from wmtrace.cli.options import (
+    Alpha,
+    AsJson,
+    Concealed,
+    KeyringFile,
+    Password,
+    Paths,
+    optional_keyring,
+)
 from wmtrace.cli.outcome import Outcome
 from wmtrace.cli.output import progress_bar, reader_left, show
 from wmtrace.core.errors import InputError
@@ -51,7 +59,7 @@ def analyze(
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to analyse. Name a file, or pipe text in.")
     check_alpha(alpha)
-    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    keyring = optional_keyring(keyring_file)
     paths = paths or ["-"]
     sources = walk(paths)
     page = None

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import wmtrace
-from wmtrace.cli.options import AsJson, Concealed, KeyringFile, Password, Paths
+from wmtrace.cli.options import AsJson, Concealed, KeyringFile, Password, Paths, optional_keyring
 from wmtrace.cli.outcome import Outcome
 from wmtrace.cli.output import progress_bar, show
 from wmtrace.core.errors import InputError
@@ -37,7 +36,7 @@ def inspect(
 
     if not paths and sys.stdin.isatty():
         raise InputError("there is nothing to inspect. Name a file, or pipe text in.")
-    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    keyring = optional_keyring(keyring_file)
     mask = keyring.mask if keyring else SecretMask()
     outcome = Outcome(as_json=as_json, concealed=concealed)
     inspected = marked = concealing = 0

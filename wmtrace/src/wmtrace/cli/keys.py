@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import wmtrace
+from wmtrace.cli.options import DEFAULT_KEYRING
 from wmtrace.cli.output import BAD_INPUT, progress_bar, show
 from wmtrace.core.errors import InputError
 from wmtrace.dialects import DIALECTS
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Create, import, list and check keys.", no_args_is_help=True)
 
-DEFAULT_FILE = Path("keyring.toml")
 KeyringFile = Annotated[Path, typer.Option("--keyring", metavar="FILE", help="The keyring.")]
 KeyId = Annotated[str, typer.Argument(metavar="ID", help="A name for the key.")]
 Tokenizer = Annotated[
@@ -41,7 +41,7 @@ SETTINGS_ARE_WRONG = 1
 def new(
     key_id: KeyId,
     dialect: Annotated[str, typer.Option(help=f"One of: {', '.join(DIALECTS)}.")],
-    keyring_file: KeyringFile = DEFAULT_FILE,
+    keyring_file: KeyringFile = DEFAULT_KEYRING,
     tokenizer: Tokenizer = None,
     device: Device = None,
     gpu: Gpu = None,
@@ -68,7 +68,7 @@ def import_key(
             "- reads standard input.",
         ),
     ],
-    keyring_file: KeyringFile = DEFAULT_FILE,
+    keyring_file: KeyringFile = DEFAULT_KEYRING,
     tokenizer: Tokenizer = None,
     device: Device = None,
     gpu: Gpu = None,
@@ -89,19 +89,20 @@ def import_key(
     lines = [f'Added key "{key_id}" to {keyring_file}, as {key.dialect}.']
     if key.published:
         lines.append("Its secret is a published one, so anyone can make this mark.")
-    lines.append("Confirm it on a text that the engine marked: wmtrace keys check --sample FILE")
+    check = ["keys", "check", "--sample", "FILE", "--keyring", str(keyring_file), "--key", key_id]
+    lines += ["Confirm it on a text that the engine marked:", f"  wmtrace {shlex.join(check)}"]
     show(*map(inert, lines))
 
 
 @app.command("list")
-def list_keys(keyring_file: KeyringFile = DEFAULT_FILE) -> None:
+def list_keys(keyring_file: KeyringFile = DEFAULT_KEYRING) -> None:
     """List a keyring's keys, without their secrets."""
     _show_keys(wmtrace.load_keyring(keyring_file), {})
 
 
 @app.command()
 def check(
-    keyring_file: KeyringFile = DEFAULT_FILE,
+    keyring_file: KeyringFile = DEFAULT_KEYRING,
     sample: Annotated[
         str | None,
         typer.Option(

@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+import wmtrace
+from wmtrace.cli.output import complain
+
+if TYPE_CHECKING:
+    from wmtrace.keyring import Keyring
+
+DEFAULT_KEYRING = Path("keyring.toml")
 
 KeyringFile = Annotated[
     Path | None,
@@ -31,3 +39,12 @@ Paths = Annotated[
 Password = Annotated[
     str | None, typer.Option(envvar="WMTRACE_PASSWORD", help="Opens encrypted payloads.")
 ]
+
+
+def optional_keyring(path: Path | None) -> "Keyring | None":
+    """`wmtrace keys` writes to a default file, so users expect that one to be read unasked."""
+    if path:
+        return wmtrace.load_keyring(path)
+    if DEFAULT_KEYRING.is_file():
+        complain(f"{DEFAULT_KEYRING} is here but is not used. Add --keyring {DEFAULT_KEYRING}.")
+    return None

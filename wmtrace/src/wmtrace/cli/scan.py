@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import wmtrace
-from wmtrace.cli.options import Alpha, Field, KeyringFile
+from wmtrace.cli.options import Alpha, Field, KeyringFile, optional_keyring
 from wmtrace.cli.output import BAD_INPUT, complain, progress_bar, show
 from wmtrace.core.evidence import DEFAULT_ALPHA
 from wmtrace.present.records import SCHEMA_VERSION, json_line
@@ -33,7 +33,7 @@ def scan(
     from wmtrace.analysis import NO_PRODUCTION_KEY
     from wmtrace.present.corpus import scan_gaps, scan_report
 
-    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    keyring = optional_keyring(keyring_file)
     with progress_bar("Loading"):
         summary = wmtrace.scan(
             inputs,

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-import wmtrace
-from wmtrace.cli.options import Alpha, KeyringFile
+from wmtrace.cli.options import Alpha, KeyringFile, optional_keyring
 from wmtrace.core.evidence import DEFAULT_ALPHA
 
 
@@ -39,7 +38,7 @@ def serve(
     from wmtrace.web.server import run
     from wmtrace.web.settings import Settings
 
-    keyring = wmtrace.load_keyring(keyring_file) if keyring_file else None
+    keyring = optional_keyring(keyring_file)
     settings = Settings(
         keyring=keyring,
         alpha=alpha,

@@ -1,5 +1,6 @@
 """What torch's generator would draw on the device that generated the text."""
 
+from functools import cache
 from typing import Protocol
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
@@ -30,6 +31,7 @@ class Device(Protocol):
         ...
 
 
+@cache
 def open_device(name: str, gpu_threads: int, *, approximate: bool = False) -> Device:
     """Imports Numba, so call it only to score. All but `name` concerns CUDA alone."""
     if name == "cpu":
@@ -44,6 +46,7 @@ def open_device(name: str, gpu_threads: int, *, approximate: bool = False) -> De
     )
 
 
+@cache
 def open_cpu() -> Device:
     from wmtrace.prng.cpu import CpuDevice
 

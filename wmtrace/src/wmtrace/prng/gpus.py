@@ -34,13 +34,16 @@ _PACKAGING = re.compile(r"NVIDIA|TESLA|GEFORCE|RTX|SXM\d?|\d+GB|HBM\d\w?|NVL")
 
 def known_gpu(name: str) -> str | None:
     """The listed model that `name` means, such as A100 for "NVIDIA A100-SXM4-80GB"."""
-    models = {_essence(model): model for model in GPU_THREADS}
-    return models.get(_essence(name)) or models.get(_essence(name).replace("PCIE", ""))
+    essence = _essence(name)
+    return _MODELS.get(essence) or _MODELS.get(essence.replace("PCIE", ""))
 
 
 def _essence(name: str) -> str:
     words = re.findall(r"[A-Z0-9]+", name.upper().replace("RTX", "RTX "))
     return "".join(word for word in words if not _PACKAGING.fullmatch(word))
+
+
+_MODELS = {_essence(model): model for model in GPU_THREADS}
 
 
 def gpu_threads(gpu: str | int) -> int:

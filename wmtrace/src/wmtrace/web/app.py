@@ -14,7 +14,7 @@ import wmtrace
 from wmtrace.examples import EXAMPLES, FOLDER
 from wmtrace.present.page import STYLESHEET, standalone_report, templates
 from wmtrace.present.verdict import Status
-from wmtrace.web import docs
+from wmtrace.web import docs, jobs
 from wmtrace.web.api import character_routes, detection_routes
 from wmtrace.web.errors import handle_errors
 from wmtrace.web.guard import Guard
@@ -52,6 +52,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     async def index() -> HTMLResponse:
+        lanes.warm_up(jobs.rehearse)  # While the visitor is still looking for their files.
         page = pages.get_template("index.html").render(
             settings=settings,
             examples=[example for example in EXAMPLES if example.uses_engine_keys],

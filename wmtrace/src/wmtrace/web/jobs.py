@@ -11,7 +11,7 @@ import wmtrace
 from wmtrace import analysis, characters
 from wmtrace.core.errors import InputError
 from wmtrace.core.evidence import EvidenceBundle, Namespace
-from wmtrace.examples import example_keyring
+from wmtrace.examples import FOLDER, example_keyring
 from wmtrace.inputs.corpus import Row
 from wmtrace.inputs.documents import Document
 from wmtrace.inputs.folders import holds_no_text
@@ -92,6 +92,13 @@ def report(
         can_shade=any(b.namespace is Namespace.WATERMARK and not b.abstained for b in bundles),
     )
     return _json(answer)
+
+
+def rehearse(settings: Settings) -> str:
+    """A report that nobody asked for, so that the next is quick."""
+    return report(
+        Submission("-", (FOLDER / "licence.txt").read_bytes()), settings, standalone=False
+    )
 
 
 def inspect(submission: Submission, settings: Settings) -> str:

@@ -43,6 +43,7 @@ class Lanes:
         self._free_processes = asyncio.Semaphore(processes)
         self._idle: list[_Worker] = []
         self._large_jobs = 0
+        self._warming: asyncio.Task[None] | None = None
 
     async def run(self, job: Job, *, small: bool) -> Answer:
         if small:
@@ -56,7 +57,18 @@ class Lanes:
         finally:
             self._large_jobs -= 1
 
+    def warm_up(self, job: Job) -> None:
+        """Once, let a process load its libraries and keys, which takes seconds."""
+
+        async def rehearse() -> None:
+            with suppress(HTTPException, WMTraceError):  # A real job will report it.
+                await self.run(job, small=False)
+
+        self._warming = self._warming or asyncio.create_task(rehearse())
+
     def close(self) -> None:
+        if self._warming:
+            self._warming.cancel()
         self._small.shutdown(cancel_futures=True)
         while self._idle:
             self._idle.pop().kill()

@@ -1,5 +1,7 @@
 """The seed that transformers and lm-watermarking share, each with its own table."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from wmtrace.core.arrays import MASK64, Ints, Unsigned
@@ -9,6 +11,7 @@ from wmtrace.prng.devices import Device
 TABLE_SIZE = 1_000_003
 
 
+@lru_cache(maxsize=64)  # A search for the right settings asks for each table many times.
 def token_hashes(generator: Device, seed: int, vocabulary: int) -> Ints:
     """H(x) = T[x mod 1000003] + 1 for each token, where T is `randperm(1000003)`."""
     entries = generator.permutation(seed, TABLE_SIZE, min(vocabulary, TABLE_SIZE))
