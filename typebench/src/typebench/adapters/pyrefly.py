@@ -18,8 +18,8 @@ from typebench.contracts.work import CheckConfig, Configuration
 class PyreflyAdapter(Adapter):
     name = "pyrefly"
     recorded_version = "1.5.3"
-    # Earlier previews do not say how many files they checked.
-    oldest_version = "0.15.0"
+    # Earlier previews count dependencies among the files that they checked.
+    oldest_version = "0.14.1"
     unresolved_codes = ("missing-import", "import-error")
     diagnostic_line = re.compile(
         r"^ ?(?:(?:ERROR|WARN) )?(?P<path>[^:\n]+\.pyi?):(?P<line>\d{1,9}):[\d:-]+ "

@@ -24,7 +24,7 @@ _RULE_FIRST = re.compile(r"^(\w+\[[\w-]+\]) ([^:\n]+:\d+:\d+:)", re.MULTILINE)
 class TyAdapter(Adapter):
     name = "ty"
     recorded_version = "1.5.0"
-    oldest_version = "0.0.1a1"
+    oldest_version = "0.0.0a8"
     unresolved_codes = ("import-not-found", "unresolved-import")
     diagnostic_line = re.compile(rf"^{_LOCATION} {_RULE} (?P<message>.*)$", re.MULTILINE)
 
