@@ -43,6 +43,12 @@ def test_sources_are_found_in_common_layouts(tmp_path, write_tree, tree, expecte
     assert sorted(read_sources(folder)) == expected.split()
 
 
+def test_a_workspaces_docs_and_scripts_stay_beside_its_members(tmp_path, write_tree):
+    names = "pyproject.toml docs/conf.py scripts/a.py backend/setup.py backend/app/__init__.py"
+    write_tree(tmp_path, dict.fromkeys(names.split(), ""))
+    assert list(read_sources(tmp_path, members=[tmp_path / "backend"])) == ["app/__init__.py"]
+
+
 def test_src_is_kept_where_the_code_imports_it(tmp_path, write_tree):
     write_tree(tmp_path, {"src/a.py": "from src import b", "src/b.py": ""})
     assert sorted(read_sources(tmp_path)) == ["src/a.py", "src/b.py"]

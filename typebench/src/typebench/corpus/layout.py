@@ -94,14 +94,14 @@ class Layout:
         if folder.name != "src" and import_name(folder).isidentifier() and is_package(folder):
             return [folder]
         found = self._tops_in(folder)
-        if not found:
-            # There is nothing else for these to be beside.
-            aside = [folder / name for name in sorted(_BESIDE_THE_SOURCE)]
-            found = [top for path in aside if path.is_dir() for top in self._tops_under(path)]
         for member in self._members:
             is_covered = any(top.is_relative_to(member) for top in found)
             if folder in member.parents and not is_covered and self._is_wanted(member, folder):
                 found += self.tops(member)
+        if not found:
+            # There is nothing else for these to be beside.
+            aside = [folder / name for name in sorted(_BESIDE_THE_SOURCE)]
+            found = [top for path in aside if path.is_dir() for top in self._tops_under(path)]
         return list(dict.fromkeys(found))
 
     def named(self, path: Path) -> list[Path]:
