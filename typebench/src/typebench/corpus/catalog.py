@@ -41,6 +41,15 @@ CORPUS = {
         "brotli brotlicffi click h2 pygments rich sniffio socksio trio zstandard",
         _PYGMENTS_TABLE,
     ),
+    "lmfit": CorpusProject(
+        "lmfit==1.3.4",
+        ("lmfit",),
+        "emcee matplotlib numdifftools pandas",
+        {
+            "zuban==0.11.1": "it stalls while it infers what unannotated functions return. "
+            "--untyped-function-return-mode=any avoids that."
+        },
+    ),
     "pydantic": CorpusProject(
         "pydantic==2.14.4",
         ("pydantic",),
