@@ -18,6 +18,7 @@ from ehp_sn.figures import (
     FigureTelemetrySnapshot,
     Image,
     Labels,
+    Points,
     RenderContext,
 )
 
@@ -88,6 +89,22 @@ def test_cell_summaries_show_the_best_units_with_colour_bars_and_never_compute_a
                     SPATIAL_TUNING.ref, summary, {k: v for k, v in derived.items() if k != score}
                 ),
             )
+
+
+@pytest.mark.parametrize("side", [3, 5, 10])
+def test_the_grid_figure_has_no_empty_panel_or_gap_in_any_arena(side):
+    generator = np.random.default_rng(0)
+    arrays = dict.fromkeys(("traces/structure", "traces/place"), generator.random((1, 600, 3)))
+    arrays["cases/position"] = generator.integers(side**2, size=(1, 600))
+    arrays["cases/passable"] = np.ones((1, side, side))
+    found = SPATIAL_TUNING.compute(SPATIAL_TUNING.settings(shuffles=19), arrays, {"model": {}})
+    projection = prepare_figure(MEC_GRID_SUMMARY, analysis(SPATIAL_TUNING.ref, *found))
+    composition = MEC_GRID_SUMMARY.compose(projection.data)
+    assert "." not in "".join(composition.layout)
+    assert (len(composition.panels) == 1) == np.isnan(found[1]["grid_score"]).all()
+    for panel in composition.panels.values():
+        heights = [mark.y for mark in panel.marks if isinstance(mark, Points)]
+        assert not heights or np.isfinite(np.concatenate(heights)).any()
 
 
 def test_latent_dynamics_tell_the_two_states_apart_without_colour():

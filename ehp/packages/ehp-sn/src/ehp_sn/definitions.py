@@ -142,7 +142,8 @@ class Glossary(Definition):
 
     `source` cites a paper. Each of `caveats` stands beside the figure, or the entry of an
     analysis's summary, that it is named after. `finding` is an analysis's sentence for the top of
-    a report, with whole numbers from its summary in braces.
+    a report, with whole numbers from its summary in braces. If none is 0, the figure called
+    `finding_figure` stands with it.
     """
 
     kind = "glossary"
@@ -152,3 +153,4 @@ class Glossary(Definition):
     terms: Mapping[str, Term] = field(default_factory=dict)
     caveats: Mapping[str, str] = field(default_factory=dict)
     finding: str = ""
+    finding_figure: str = ""

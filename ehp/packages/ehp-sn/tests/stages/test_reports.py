@@ -68,6 +68,14 @@ def test_a_report_opens_with_its_finding_and_explains_what_it_shows(explained):
     assert "figure:toy/v1 True by construction." in text
 
 
+@pytest.mark.parametrize("leads", [True, False])
+def test_the_findings_figure_comes_first_with_the_experiments_caveat(tmp_path, leads):
+    workspace = toy_workspace(tmp_path, EXPERIMENT + '[caveats]\ntoy = "Tuned on this."')
+    workspace.registry.add(replace(COPY, finding_figure="toy" * leads))
+    text = text_of(reproduce("toy", workspace=workspace)["report"])
+    assert (text.index("figure:toy/v1 Tuned on this.") < text.index("What was tested")) == leads
+
+
 def test_a_changed_glossary_makes_a_new_report_and_nothing_else(workspace):
     bare = reproduce("toy", workspace=workspace)
     assert "No glossary of this task or model explains it" in text_of(bare["report"])

@@ -1,6 +1,7 @@
 """Rate maps, cell counts and remapping."""
 
 import dataclasses
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from ehp_sn.figures import (
     FigureData,
     FigureSelection,
     Image,
+    Labels,
     Line,
     Mark,
     Panel,
@@ -92,41 +94,51 @@ def _by_module(data: FigureData, values: Array) -> list[Mark]:
     ]
 
 
-def _grid(data: FigureData) -> FigureComposition:
+def _grid_charts(data: FigureData) -> dict[str, Panel]:
+    """Only those with something to show. A small arena leaves scores and spacings undefined."""
     scores = data["grid_score"]
-    summary = data["summary"]
     names = [str(module) for module in np.unique(data["module"])]
-    scatter = [*_by_module(data, scores), Rule(0.8, "threshold", GREY, ":")]
-    panels = {
-        "a": Panel("Grid score", "Module", "Score", scatter, x_names=names, legend="below"),
-        "b": Panel(
-            "Peak spacing",
-            "Module",
-            "Cells",
-            _by_module(data, data["spacing"]),
-            x_names=names,
-            legend="below",
-        ),
-        "c": _against_shuffles("Grid score", "Score", scores, data["grid_score_null"]),
-        "d": _against_shuffles(
-            "Fourfold score", "Score", data["fourfold_score"], data["fourfold_score_null"]
-        ),
-    }
-    shown = list(zip("efgh", data["ids"], strict=False))
-    for index, (key, unit) in enumerate(shown):
-        label = "Correlation" if index == len(shown) - 1 else ""
-        image = Image(data["autocorrelograms"][unit], label, "diverging", (-1, 1), centred=True)
-        title = f"Unit {unit}: {scores[unit]:.2f}, p {data['grid_score_p'][unit]:.2f}"
-        panels[key] = Panel(title, "Column shift", "" if index else "Row shift", [image])
+    charts: dict[str, Panel] = {}
+    if np.isfinite(scores).any():
+        marks = [*_by_module(data, scores), Rule(0.8, "threshold", GREY, ":")]
+        charts["a"] = Panel("Grid score", "Module", "Score", marks, x_names=names, legend="below")
+    if np.isfinite(data["spacing"]).any():
+        marks = _by_module(data, data["spacing"])
+        limits = (0, 1.1 * np.nanmax(data["spacing"]))
+        charts["b"] = Panel("Peak spacing", "Module", "Cells", marks, limits, names, "below")
+    for key, name in (("c", "grid"), ("d", "fourfold")):
+        own, null = (data[f"{name}_score{suffix}"] for suffix in ("", "_null"))
+        if np.isfinite(own).any():
+            charts[key] = _against_shuffles(f"{name.capitalize()} score", "Score", own, null)
+    return charts
+
+
+def _grid(data: FigureData) -> FigureComposition:
+    summary = data["summary"]
     caption = (
         f"Grid cells among the entorhinal units: {_count(summary, 'grid', 'structure')}. Fourfold "
-        f"cells: {_count(summary, 'fourfold', 'structure')}. Both must beat a family-wise shuffle "
-        "null. Below are the autocorrelograms with the best grid scores, whether or not they pass."
+        f"cells: {_count(summary, 'fourfold', 'structure')}."
     )
-    if not shown:
-        return FigureComposition(["abcd"], panels, caption.partition(" Below")[0], 0.3)
-    keys = "".join(key for key, _ in shown).ljust(4, ".")
-    return FigureComposition(["abcd", keys], panels, caption, 0.56)
+    if not data["ids"]:
+        note = Labels([0.5], [0.5], ["No unit has a grid score in so small an arena."])
+        panel = Panel("", "", "", [note], frame=False)
+        nothing = FigureComposition(["a"], {"a": panel}, caption, 0.08)
+        return dataclasses.replace(nothing, narrow=nothing)
+    charts = _grid_charts(data)
+    correlograms: dict[str, Panel] = {}
+    for index, (key, unit) in enumerate(zip("efgh", data["ids"], strict=False)):
+        label = "Correlation" if index == min(len(data["ids"]), 4) - 1 else ""
+        image = Image(data["autocorrelograms"][unit], label, "diverging", (-1, 1), centred=True)
+        title = f"Unit {unit}: {data['grid_score'][unit]:.2f}, p {data['grid_score_p'][unit]:.3f}"
+        correlograms[key] = Panel(title, "Column shift", "" if index else "Row shift", [image])
+    caption += (
+        " Both must beat the best of all units when positions are shuffled. Below, the units with "
+        "the best grid scores, whether or not they pass: each map's correlation with itself when "
+        "shifted, in which a grid cell has six peaks around the middle."
+    )
+    columns = math.lcm(len(charts), len(correlograms))
+    layout = ["".join(key * (columns // len(row)) for key in row) for row in (charts, correlograms)]
+    return FigureComposition(layout, charts | correlograms, caption, 0.56)
 
 
 def _tiled(tiles: Array, columns: int, gap: int) -> Array:

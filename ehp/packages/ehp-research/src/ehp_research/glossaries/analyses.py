@@ -11,6 +11,7 @@ SPATIAL_TUNING = Glossary(
     "spatial tuning",
     covers=("analysis:spatial-tuning",),
     finding="{grid_cells} of its {structure_units} entorhinal units are hexagonal grid cells.",
+    finding_figure="mec-rate-maps",
     terms={
         "structure_units": Term("entorhinal units", "The units that track position."),
         "grid_cells": Term("grid cells", "They fire on a hexagonal lattice."),

@@ -56,7 +56,8 @@ ARENA = Glossary(
         "first_visit_steps": _steps("first-visit"),
         "node_agent": Term(
             "node agent",
-            "Always knows where it is, and remembers every place that it has visited.",
+            "Always knows where it is, and remembers every place that it has visited. Its guesses "
+            "count at their expected value, so a lucky model can pass it slightly overall.",
             is_ceiling=True,
         ),
         "undo_agent": Term(

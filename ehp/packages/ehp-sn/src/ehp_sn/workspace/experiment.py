@@ -113,6 +113,8 @@ class ExperimentFile(Settings):
     model: str | None = None
     primary_metric: str
     departures: list[str] = Field(default_factory=list)
+    # From a figure's name, or an entry of an analysis's summary, to a sentence beside it.
+    caveats: dict[str, str] = Field(default_factory=dict)
     channels: _Channels
     substrates: dict[str, str]
     corpora: dict[str, dict[str, str]]

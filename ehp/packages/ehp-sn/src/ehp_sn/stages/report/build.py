@@ -42,7 +42,8 @@ def _presentation(results: Iterable[Artifact], workspace: Workspace) -> CodeDige
         experiment = resolve_experiment(ref, workspace=workspace)
         file = experiment.file
         described = (file, *file.regimes.values(), *file.controls.values())
-        code[ref] = digest([[each.description for each in described], experiment.departures])
+        descriptions = [each.description for each in described]
+        code[ref] = digest([descriptions, experiment.departures, file.caveats])
         if (figures := experiment.folder / "figures.py").exists():
             code |= {f"{ref} figures": file_code(figures), **imported_code(figures)}
     return code

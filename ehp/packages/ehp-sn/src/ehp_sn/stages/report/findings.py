@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from string import Formatter
 
 from ehp_sn.stages.report.noise import Lead, Sample, lead
 from ehp_sn.stages.report.scores import baseline_rows
@@ -29,6 +28,10 @@ class SideBySide:
     def rows(self) -> Rows:
         models = {title: table.rows[MODEL] for title, table in self.tables.items()}
         return models | baseline_rows(self.first.rows)
+
+    def shows_all_of(self, table: ScoreTable) -> bool:
+        is_here = any(table is own for own in self.tables.values())
+        return is_here and table.label == self.first.label and {*table.rows} <= {MODEL, *self.rows}
 
     def span(self, rival: str) -> str:
         """The interval of a lead, within what the metric allows."""
@@ -129,18 +132,14 @@ def _score(section: Section, subject: str, with_baselines: bool) -> str:
 
 
 def _analysed(section: Section) -> list[str]:
-    """Each analysis's own sentence, where every value that it names was measured."""
     sentences: list[str] = []
     for analysis in section.analyses:
-        template = analysis.glossary.finding if analysis.glossary else ""
-        names = [name for _, name, _, _ in Formatter().parse(template) if name]
-        values = {name: analysis.values.get(name, [None]) for name in names}
-        if template and all(isinstance(v, int) for own in values.values() for v in own):
-            words = {
-                name: _listed(list(map(str, own))) if len(set(own)) > 1 else str(own[0])
-                for name, own in values.items()
-            }
-            sentences.append(template.format_map(words))
+        words = {
+            name: _listed(list(map(str, own))) if len(set(own)) > 1 else str(own[0])
+            for name, own in analysis.finding_counts.items()
+        }
+        if words and analysis.glossary:
+            sentences.append(analysis.glossary.finding.format_map(words))
     return sentences
 
 

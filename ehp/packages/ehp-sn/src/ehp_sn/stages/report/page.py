@@ -35,7 +35,11 @@ def render_page(
     found = findings(sections, shared)
     loader = FileSystemLoader(TEMPLATES)
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    helpers = {"number": show_number, "column_groups": column_groups}
+    helpers = {
+        "number": show_number,
+        "column_groups": column_groups,
+        "is_compared": lambda table: any(each.shows_all_of(table) for each in shared),
+    }
     html = pages.get_template("report.html", globals=helpers).render(
         findings=found,
         sections=sections,

@@ -13,7 +13,7 @@ from ehp_sn.stages.report.sections import Section
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.workspace.workspace import Workspace
 
-PHONE = RenderContext(width_inches=3.4)
+PHONE = RenderContext(width_inches=3.3)
 # More curves than this cannot be told apart.
 MAX_COMPARED_CURVES = 12
 
@@ -32,8 +32,9 @@ class Picture:
 
 @dataclass
 class Pictures:
-    """Those of the task, of all conditions together, and of each by its title."""
+    """Those of the finding, of the task, of all conditions together, and of each by its title."""
 
+    finding: list[Picture] = field(default_factory=list)
     task: list[Picture] = field(default_factory=list)
     together: list[Picture] = field(default_factory=list)
     by_section: dict[str, list[Picture]] = field(default_factory=dict)
@@ -62,6 +63,17 @@ def _result_sources(section: Section) -> list[Artifact]:
     return [*scored, *(analysis.artifacts[0] for analysis in section.analyses)]
 
 
+def _shows_the_finding(picture: Picture, section: Section) -> bool:
+    return any(
+        analysis.glossary
+        and analysis.glossary.finding_figure == parse_reference(picture.ref).name
+        and analysis.artifacts[0].fingerprint == picture.source
+        and analysis.finding_counts
+        and all(counts[0] for counts in analysis.finding_counts.values())
+        for analysis in section.analyses
+    )
+
+
 def draw_pictures(sections: Sequence[Section], workspace: Workspace) -> Pictures:
     pictures = Pictures(by_section={section.title: [] for section in sections})
     wanted: list[tuple[list[Picture], FigureSpec, Sources | FigureSource, Section]] = []
@@ -87,4 +99,9 @@ def draw_pictures(sections: Sequence[Section], workspace: Workspace) -> Pictures
         for place, spec, sources, section in wanted:
             place.append(_picture(spec, sources, section))
             advance(1, "")
+    main, *rivals = [section for section in sections if not section.is_control] or sections
+    if not rivals and not main.is_smoke:
+        own = pictures.by_section[main.title]
+        pictures.finding = [picture for picture in own if _shows_the_finding(picture, main)]
+        own[:] = [picture for picture in own if picture not in pictures.finding]
     return pictures

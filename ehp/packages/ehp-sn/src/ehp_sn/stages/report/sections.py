@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from string import Formatter
 
 from ehp_sn.core.digests import digest
 from ehp_sn.core.references import parse_reference
@@ -35,6 +36,14 @@ class PooledAnalysis:
     values: dict[str, list[object]]
     glossary: Glossary | None
     wording: Wording
+
+    @property
+    def finding_counts(self) -> dict[str, list[object]]:
+        """What its glossary's `finding` names; or nothing, unless all of that was measured."""
+        template = self.glossary.finding if self.glossary else ""
+        names = [name for _, name, _, _ in Formatter().parse(template) if name]
+        counts = {name: self.values.get(name, [None]) for name in names}
+        return counts if all(isinstance(n, int) for own in counts.values() for n in own) else {}
 
 
 @dataclass(frozen=True)
@@ -142,7 +151,8 @@ def _section(
     data = _data(first, workspace)
     task = experiment.file.task if experiment else data[0].definition if data else None
     model = first.manifest.inputs["code"]["model"]
-    wording = Wording.of((task, model), workspace)
+    caveats = experiment.file.caveats if experiment and not title.startswith(CONTROL) else {}
+    wording = Wording.of((task, model), workspace).with_caveats(caveats)
     seed_of = {run.fingerprint: run.attributes["seed"] for run in runs}
     evaluations = [each for each in results if each.manifest.inputs.get("run") in seed_of]
     tables = [
@@ -163,7 +173,7 @@ def _section(
                 seeds=[seeds[each.manifest.inputs["evaluation"]] for each in group],
                 values={key: [summary.get(key) for summary in summaries] for key in summaries[0]},
                 glossary=glossary_of(ref, workspace),
-                wording=Wording.of((task, model, ref), workspace),
+                wording=Wording.of((task, model, ref), workspace).with_caveats(caveats),
             )
             analyses.append(analysis)
     return Section(

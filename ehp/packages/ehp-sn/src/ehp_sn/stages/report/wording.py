@@ -32,6 +32,9 @@ class Wording:
     def of_experiment(cls, experiment: Experiment) -> Self:
         return cls.of((experiment.file.task, experiment.file.model), experiment.workspace)
 
+    def with_caveats(self, caveats: Mapping[str, str]) -> Self:
+        return type(self)(self.terms, {**self.caveats, **caveats})
+
     def term(self, name: str) -> Term:
         """Of a metric, or of a row such as `baseline: chance`. One that nothing explains has no
         meaning, and its name for a title."""
