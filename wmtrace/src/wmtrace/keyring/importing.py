@@ -69,8 +69,9 @@ def _read(source: str) -> _Found:
         if not os.path.exists(source):
             raise InputError("the folder has no generation_config.json. Name the settings file.")
     if not os.path.exists(source):
-        return _parse(source)
-    found = _parse(read_text(source, max_bytes=MAX_KEYRING_BYTES))
+        return _parse(source, "there is no such file")
+    text = read_text(source, max_bytes=MAX_KEYRING_BYTES)
+    found = _parse(text, "the file holds neither JSON alone nor a command")
     folder = Path(source).absolute().parent
     has_tokenizer = any((folder / name).exists() for name in ("tokenizer.json", "merges.txt"))
     if has_tokenizer and "watermarking_config" in found.fields:
@@ -78,11 +79,11 @@ def _read(source: str) -> _Found:
     return found
 
 
-def _parse(text: str) -> _Found:
+def _parse(text: str, fault_if_neither: str) -> _Found:
     if text.lstrip().startswith("{"):
         return _Found(_parse_json(text))
     if "--" not in text and not _WATERMARK_OPTION.search(text):
-        raise InputError(f"there is no such file, or it holds no settings. Give {_SOURCES}.")
+        raise InputError(f"{fault_if_neither}. Give {_SOURCES}.")
     return _parse_command(text)
 
 

@@ -62,7 +62,7 @@ def test_the_verdict_names_pages_without_text(page, tmp_path, prose):
     pdf.multi_cell(0, text=prose)
     for _ in range(2):
         pdf.add_page()
-        pdf.image(TESTS.parent / "docs/images/calibration.png", w=100)
+        pdf.image(TESTS.parent / "docs/images/app.png", w=100)
     pdf.output(tmp_path / "scan.pdf")
     page.choose(tmp_path / "scan.pdf")
     assert "pages 2-3 of 3 could not be read" in page.wait_for(".headline")
@@ -79,6 +79,18 @@ def test_the_verdict_says_when_a_password_did_not_open_the_payload(page):
     opened = page.analyse(locked["text"])
     assert locked["payload"] in opened
     assert "does not open" not in opened
+
+
+def test_a_prompt_is_sent_only_if_one_is_given(page, prose):
+    page.run(
+        """const real = fetch;
+        window.fetch = (path, options) => (window.sent = options.body) && real(path, options)"""
+    )
+    page.one("summary").click()
+    for prompt in ("", "Write a licence."):
+        page.fill("#prompt", prompt)
+        assert "No watermark" in page.analyse(prose)
+        assert json.loads(page.run("return sent.text()")).get("prompt") == (prompt or None)
 
 
 def test_a_passage_is_the_loudest_thing_and_shading_is_a_choice(page, marked, prose):
