@@ -45,7 +45,7 @@ def test_recall_is_right_only_if_the_position_code_is_a_map(evaluation):
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(0)
         memory = MapMemory(TemTSettings(width=48, landmark_correction=False), 12, 4)
-        assert (memory.recall(walk, (8, 8), 12) == truth).float().mean() < 0.8
+        assert (memory.recall(walk, (8, 8), 12, 0.8) == truth).float().mean() < 0.8
         # Rotations in the same 24 planes commute, and opposite moves undo each other.
         down, across = (
             torch.block_diag(*(angle * torch.tensor([[0, 1], [-1, 0]]) for angle in angles))
@@ -54,6 +54,6 @@ def test_recall_is_right_only_if_the_position_code_is_a_map(evaluation):
         turns = torch.linalg.matrix_exp(torch.stack([-down, across, down, -across]))
         changes = torch.cat(tuple(turns - torch.eye(48)), 1)
         memory.transition.copy_(changes / memory.settings.transition_scale)
-        assert torch.equal(memory.recall(walk, (8, 8), 12), truth)
+        assert torch.equal(memory.recall(walk, (8, 8), 12, 0.8), truth)
     forgotten = {name: torch.zeros_like(channel) for name, channel in walk.items()}
-    assert (memory.recall(forgotten, (8, 8), 12) == UNKNOWN).all()
+    assert (memory.recall(forgotten, (8, 8), 12, 0.8) == UNKNOWN).all()

@@ -45,7 +45,8 @@ def _grid(maze: Any) -> Array:
     elif isinstance(maze, str) or all(isinstance(c, int) or len(c) == 1 for c in maze):
         side = math.isqrt(len(maze))
         if side * side != len(maze) or not side:
-            raise ValueError("a maze given as one flat sequence must be square")
+            cells = f"{len(maze)} cells, counting spaces"
+            raise ValueError(f"a maze given as one flat sequence must be square, not {cells}")
         maze = [maze[start : start + side] for start in range(0, len(maze), side)]
     if len({len(row) for row in maze}) != 1:
         raise ValueError("its rows differ in length")

@@ -44,7 +44,9 @@ class MapMemory(TemT):
         return line(line(origin, UP, DOWN, shape[0])[0], LEFT, RIGHT, shape[1])
 
     @torch.no_grad()
-    def recall(self, walk: Tensors, shape: tuple[int, int], symbols: int) -> Tensor:
+    def recall(
+        self, walk: Tensors, shape: tuple[int, int], symbols: int, familiarity: float
+    ) -> Tensor:
         """Each cell's symbol, or UNKNOWN: [batch, rows, columns], from Prospect's channels."""
         rows, columns = shape
         observation = walk["memory_observation"]
@@ -58,7 +60,7 @@ class MapMemory(TemT):
         similarity = (queries @ self._key(visited).mT).masked_fill(~readable, EXCLUDED)
         attention = (similarity * self._sharpness(readable.sum(2, keepdim=True))).softmax(2)
         logits = self._logits(attention @ F.one_hot(observation, self.symbols).to(attention.dtype))
-        familiar = similarity.amax(2) >= self.settings.landmark_similarity
+        familiar = similarity.amax(2) >= familiarity
         return logits[..., :symbols].argmax(2).where(familiar, UNKNOWN).unflatten(1, shape)
 
 
@@ -68,6 +70,9 @@ class Remembering(SupervisedHalting):
         message = f"The task has {symbols} symbols, and the memory only {model.memory_symbols}."
         require(symbols <= model.memory_symbols, f"{message} Use fewer.", "incompatible_input")
         shape = (corpus["height"], corpus["width"])
-        adapter = prospect_adapter(corpus, lambda walk: self.memory.recall(walk, shape, symbols))
-        super().__init__(model, objective, adapter)
+
+        def recall(walk: Tensors) -> Tensor:
+            return self.memory.recall(walk, shape, symbols, model.familiarity)
+
+        super().__init__(model, objective, prospect_adapter(corpus, recall))
         self.memory: MapMemory = MapMemory(model.memory, model.memory_symbols, len(MOVES))

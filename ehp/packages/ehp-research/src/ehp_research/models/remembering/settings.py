@@ -1,6 +1,6 @@
 """The settings of HRM with a TEM-t for its memory."""
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from ehp_research.models.hrm.settings import HRM, HrmSettings
 from ehp_research.models.tem_t.settings import TemTSettings
@@ -11,6 +11,9 @@ class RememberingSettings(HrmSettings):
     memory: TemTSettings = TemTSettings()
     # The vocabulary that TEM-t was trained on. The task's symbols are the first of these.
     memory_symbols: PositiveInt = 45
+    # A cell is recalled if its imagined position correlates this well with a remembered one. On
+    # validation walks, 0.9 forgot 16% of the seen cells, and 0.7 invented 24% of the unseen.
+    familiarity: float = Field(0.8, ge=-1, le=1)
 
 
 TEM_T_HRM = Model(
