@@ -28,7 +28,8 @@ def test_a_folder_ends_with_a_count_and_fails_on_a_document_that_was_not_read(cl
     done = cli("analyze", "inbox", "--html", "report.html")
     assert done.returncode == 0
     for shown in (done.stdout, (tmp_path / "report.html").read_text("utf-8")):
-        assert "Of 2 inputs, 0 match a key and 1 carries hidden data. 1 more was not" in shown
+        assert "Of 2 inputs, 0 match a key and 1 carries hidden data." in shown
+        assert "1 more was not analysed." in shown
     (folder / "essay.doc").write_bytes(bytes(9))
     done = cli("analyze", "inbox")
     assert (done.returncode, "Save it as .docx" in done.stderr) == (2, True)

@@ -91,8 +91,8 @@ _GLANCE = {
     "status": "nothing found",
     "has_findings": False,
     "conceals_text": False,
-    "line": 'No watermark was found for key "house".',
-    "key_caveats": [],
+    "line": 'No watermark was found for key "demo-kgw".',
+    "key_caveats": ["No production key was tested…"],
     "scope": ["Finding no mark does not show that a person wrote the text…"],
 }
 _HTML = '<article class="report">…</article>'
