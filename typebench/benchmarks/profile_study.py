@@ -28,7 +28,7 @@ def named(folder: Path, tool: str) -> str:
 
 
 def write_package(folder: Path, slow: int | None) -> Path:
-    """The slow file is no longer than the others."""
+    """Comments pad the other files, so that its size does not give the slow one away."""
     folder.mkdir(parents=True)
     (folder / "__init__.py").touch()
     for number in range(1, FILES):

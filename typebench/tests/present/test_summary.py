@@ -74,9 +74,10 @@ def test_nobody_gains_by_failing_the_hard_project(timed, make_run, make_results)
     runs = [timed(label, s, name) for label, s in [("mypy 1", 4), ("ty 1", 2)] for name in "ab"]
     runs += [timed("zuban 1", 0.1, "a"), make_run("zuban 1", project="b", **CRASH)]
     (summary,) = summarise(make_results(*runs))
-    first, second = summary.sentence.split(" Without b, where some did not, ")
+    first, second = summary.sentence.split("\nOn the 1 that every checker finished, ")
     assert first.startswith("Of the checkers that finished these 2 projects, ty 1 is fastest")
     assert second.startswith("zuban 1 is fastest")
+    assert summary.rows[-1][:4] == ["zuban 1", "left out", "left out", "1 of 2"]
     assert "zuban 1 did not finish b." in summary.caveats
 
 

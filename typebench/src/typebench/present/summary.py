@@ -136,9 +136,8 @@ class Summary:
         if answer := self._answer(""):
             answers.append(f"Of the checkers that finished {self.projects}, {answer}")
         if answer := shared._answer(""):
-            others = [c.first.project for c in self.measured if c not in shared.measured]
-            answers.append(f"Without {text.listed(others)}, where some did not, {answer}")
-        return " ".join(answers)
+            answers.append(f"On the {len(shared.measured)} that every checker finished, {answer}")
+        return "\n".join(answers)
 
     @property
     def caveats(self) -> list[str]:
@@ -217,9 +216,10 @@ def _shown_leaders(found: Standings) -> list[str]:
 
 
 def _wins(projects: list[Standings | None], label: str) -> str:
-    entered = [found for found in projects if found and label in found.ratios]
-    won = sum(label in _shown_leaders(found) for found in entered)
-    return f"{won} of {len(entered)}" if entered else text.NOTHING
+    """A project that it failed counts as one that it did not win."""
+    ranked = [found for found in projects if found]
+    won = sum(label in _shown_leaders(found) for found in ranked)
+    return f"{won} of {len(ranked)}" if ranked else text.NOTHING
 
 
 def _winner(found: Standings | None) -> str:
