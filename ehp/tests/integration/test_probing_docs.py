@@ -50,6 +50,12 @@ def test_lesioned_units_are_silent_in_every_export():
         ("arena-tem", "place", ("step", "place_unit"), {}),
         ("arena-tem", "structure", ("step", "structure_unit"), {}),
         (
+            "mazehard-trm",
+            "z_h",
+            ("step", "row", "column", "unit"),
+            {"experiment.model.step_limit": 10},
+        ),
+        (
             "mazehard-hrm",
             "z_l",
             ("step", "row", "column", "unit"),

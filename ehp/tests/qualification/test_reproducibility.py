@@ -87,3 +87,21 @@ def test_tem_t_learns_a_map_and_does_not_leak(tmp_path, seed):
     metrics = reproduce("arena-tem-t", seed=seed, workspace=tmp_path)["metrics"]
     assert metrics["zero_shot_accuracy"] >= 0.99
     assert metrics["first_visit_accuracy"] == pytest.approx(1 / 45, abs=0.005)
+
+
+@pytest.mark.slow
+def test_grid_cells_emerge_and_not_in_the_controls(tmp_path):
+    result = reproduce("arena-grid-cells", seed=20, workspace=tmp_path)
+    tuning = "analysis:spatial-tuning/v1"
+    assert result["analyses"][tuning]["grid_cells"] >= 15
+    assert result["analyses"][tuning]["median_grid_score"] >= 1
+    assert result["metrics"]["zero_shot_accuracy"] >= 0.99
+    assert result["regimes"]["500-steps"]["metrics"]["zero_shot_accuracy"] >= 0.95
+    controls = result["control_runs"]
+    assert all(controls[n]["analyses"][tuning]["grid_cells"] <= 1 for n in ("untrained", "linear"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "target"), [("line-tem-t", 0.98), ("family-tem-t", 0.95)])
+def test_tem_t_infers_relations_that_it_has_not_seen(tmp_path, name, target):
+    assert reproduce(name, seed=20, workspace=tmp_path)["metrics"]["zero_shot_accuracy"] >= target

@@ -32,6 +32,8 @@ class Hrm(Recursion):
         self.high = self.stack(settings.layers_h)
         self.low = self.stack(settings.layers_l)
         self.draw_origins()
+        if not self.high:
+            del self.z_h
 
     def initial_state(self) -> dict[str, Tensor]:
         state = super().initial_state()
@@ -39,11 +41,11 @@ class Hrm(Recursion):
 
     def _call(self, slow: bool, x: Tensor, state: dict[str, Tensor]) -> dict[str, Tensor]:
         if not self.high:
-            return {"z_l": self.run(self.low, state["z_l"] + x)}
+            return {"z_l": self.z_l(self.run(self.low, state["z_l"] + x))}
         both = state["z_l"] + state["z_h"]
         if slow:
-            return state | {"z_h": self.run(self.high, both)}
-        return state | {"z_l": self.run(self.low, both + x)}
+            return state | {"z_h": self.z_h(self.run(self.high, both))}
+        return state | {"z_l": self.z_l(self.run(self.low, both + x))}
 
     def forward(
         self, tokens: Tensor, state: dict[str, Tensor]

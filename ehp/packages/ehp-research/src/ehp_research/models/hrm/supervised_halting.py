@@ -11,7 +11,7 @@ from ehp_research.adapters.grid import GridAdapter
 from ehp_research.models.hrm.model import Hrm
 from ehp_research.models.slots.network import Recursion
 from ehp_research.models.slots.settings import RecursionSettings
-from ehp_sn.binding import Binding, Pass, Prediction, Step, Tensors
+from ehp_sn.binding import Activation, Binding, Pass, Prediction, Step, Tensors
 
 
 class Deliberation(Binding):
@@ -68,11 +68,24 @@ class Deliberation(Binding):
         answer_loss, right = self.adapter.judge(outputs["logits"], targets)
         return answer_loss + self.objective.halting_weight * self.halting_loss(outputs, right)
 
+    def _begin(self, inputs: Tensors) -> tuple[Tensor, Tensors]:
+        tokens = self.adapter.encode(inputs)
+        state = {k: v.expand(len(tokens), *v.shape[1:]) for k, v in self.initial_state().items()}
+        return tokens, state
+
+    def activations(self, inputs: Tensors) -> dict[str, Activation]:
+        tokens, state = self._begin(inputs)
+        states = [state := self._think(tokens, state)[1] for _ in range(self.limit)]
+        axes = ("step", "row", "column", "unit")
+        return {
+            name: Activation(axes, torch.stack([self.core.cells(s[name]) for s in states], 1))
+            for name in self.latents
+        }
+
     def deliberate(self, inputs: Tensors) -> tuple[Tensors, Tensors, Tensor, Tensors]:
         """Run every step. Returns the last answer, the answer where the model first chose to
         halt, the number of steps it had then taken, and traces [batch, steps, ...]."""
-        tokens = self.adapter.encode(inputs)
-        state = {k: v.expand(len(tokens), *v.shape[1:]) for k, v in self.initial_state().items()}
+        tokens, state = self._begin(inputs)
         steps: list[Tensors] = []
         for _ in range(self.limit):
             outputs, after = self._think(tokens, state)

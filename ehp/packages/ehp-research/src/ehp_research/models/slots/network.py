@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ehp_research.models.slots.settings import SlotSettings
+from ehp_sn.binding import Population
 
 
 def _linear(inputs: int, outputs: int) -> nn.Linear:
@@ -124,6 +125,8 @@ class Recursion(SlotNetwork):
     origins: Tensor
 
     def draw_origins(self) -> None:
+        self.z_h = Population(self.sizes.width)
+        self.z_l = Population(self.sizes.width)
         self.register_buffer("origins", nn.init.trunc_normal_(torch.empty(2, self.sizes.width)))
 
     def initial_state(self) -> dict[str, Tensor]:

@@ -30,8 +30,8 @@ class Trm(Recursion):
     def _cycle(self, x: Tensor, z_h: Tensor, z_l: Tensor) -> tuple[Tensor, Tensor]:
         context = z_h + x
         for _ in range(self.settings.cycles_l):
-            z_l = self.run(self.blocks, z_l + context)
-        return self.run(self.blocks, z_h + z_l), z_l
+            z_l = self.z_l(self.run(self.blocks, z_l + context))
+        return self.z_h(self.run(self.blocks, z_h + z_l)), z_l
 
     def forward(
         self, tokens: Tensor, state: dict[str, Tensor]
