@@ -76,8 +76,9 @@ def _plan() -> Iterator[Answer]:
     yield from ask("one key", SMALL, "gumbel", held_out[:30], 200, settings={"key": ONE_KEY})
 
     seeds = count(1000)
-    for scheme, length in (("gumbel", 160), ("synthid", 200), ("lefthash", 360)):
-        yield from ask("prose", LARGE, scheme, held_out[:36], length)
+    yield from ask("prose", LARGE, "gumbel", held_out[:36], 160)
+    yield from ask("prose", LARGE, "synthid", held_out[:36], 200)
+    yield from ask("prose", LARGE, "lefthash", held_out[:24], 320)
     few = held_out[::3][:12]
     openings = [f"Today we ask {topic}." for topic in prompts.HELD_OUT_TOPICS]
     for scheme in SCHEMES:

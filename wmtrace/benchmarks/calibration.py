@@ -1,6 +1,6 @@
 """How often each dialect flags human text: on average over keys, and under the worst key.
 
-python benchmarks/calibration.py [--keys 200] [--first-key 0] [--only NAME]
+python benchmarks/calibration.py [--keys 200] [--first-key 0] [--only NAME ...]
 """
 
 import argparse
@@ -33,7 +33,7 @@ ALPHA = 1e-3
 EXCERPTS_PER_GENRE, EXCERPT_TOKENS = 20, 5000
 WINDOWS_PER_GENRE = {50: 1000, 200: 500, 1000: 200}
 PROXY_READS = 1000
-"""Of every second excerpt."""
+"""Of every fourth excerpt."""
 CORPUS_TOKENS = len(GENRES) * EXCERPTS_PER_GENRE * EXCERPT_TOKENS
 FOLDED_VOCABULARY = 4999
 """A permutation for every context would take hours over all keys, so ids are taken modulo this.
@@ -91,7 +91,7 @@ def window_set(length: int, *, with_proxy: bool) -> WindowSet:
     """A proxy reads each excerpt once, so its windows have the excerpt's opening as context."""
     tokens = corpus(load_tokenizer(MODEL))
     if with_proxy:
-        excerpts = np.arange(0, len(tokens), 2 * EXCERPT_TOKENS)
+        excerpts = np.arange(0, len(tokens), 4 * EXCERPT_TOKENS)
         starts = np.add.outer(excerpts, np.arange(0, PROXY_READS - length + 1, length // 2)).ravel()
     else:
         size = len(tokens) // len(GENRES)
@@ -130,7 +130,7 @@ def tails(key: Key, draws: Draws, table: PointTable, windows: WindowSet) -> Floa
     firsts = windows.starts + key.context_length + len(draws.scores) - CORPUS_TOKENS
     sums = window_sums(firsts, classes, draws.outcomes, draws.previous, table.points)
     found = np.ones(len(sums))
-    for row in (table.log_likelihood_ratios(sums.T).max(axis=0) > 3).nonzero()[0]:
+    for row in (table.log_likelihood_ratios(sums.T).max(axis=0) > 4).nonzero()[0]:
         found[row] = math.exp(table.log_tail(int(sums[row, 0]), sums[row, 1:]))
     return found
 
@@ -159,7 +159,7 @@ def table_row(case: str, by_key: list[list[Floats]]) -> str:
 
     # The factor at which the worst key would flag just under ten times alpha.
     least = max(ALPHA / np.quantile(each, 10 * ALPHA, axis=1).min() for each in columns)
-    cells = [case, f"{key.key_inflation:g} ({least:.1f})", *map(mean, plain)]
+    cells = [case, str(len(by_key)), f"{key.key_inflation:g} ({least:.1f})", *map(mean, plain)]
     cells.append(" / ".join(f"{rates.max():.2f}" for rates in plain))
     cells += [mean(proxied), f"{proxied.max():.2f}"] if key.reads_token_ids else ["", ""]
     return f"| {' | '.join(cells)} |"
@@ -169,13 +169,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=int, default=200)
     parser.add_argument("--first-key", type=int, default=0)
-    parser.add_argument("--only", action="append", choices=CASES)
+    parser.add_argument("--only", nargs="+", choices=CASES)
     options = parser.parse_args()
-    print(f"Percent of windows flagged at alpha {ALPHA:.1%}, over {options.keys} keys.\n")
+    print(f"Percent of windows flagged at alpha {ALPHA:.1%}.\n")
     print(
-        "| Dialect | Factor (least) | 50 tokens | 200 | 1,000 | Worst key | With a proxy | Worst |"
+        "| Dialect | Keys | Factor (least) | 50 tokens | 200 | 1,000 | Worst key | Proxy | Worst |"
     )
-    print("|---" + "|--:" * 7 + "|")
+    print("|---" + "|--:" * 8 + "|")
     for case in options.only or CASES:
         by_key = []
         for number in range(options.keys):

@@ -1,4 +1,4 @@
-"""Detection speed beside transformers, in one run, on one thread, with each key's caches cold.
+"""Detection speed beside transformers, in one run, in processor time on one thread.
 
 python benchmarks/detection.py [tokens] [corpus] [command] [scale]
 """
@@ -9,6 +9,7 @@ os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "TOKENIZERS_PAR
 
 import json
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -48,9 +49,15 @@ def table(case: str, seed: int) -> dict[str, Any]:
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
+    """In processor seconds, with those of child processes."""
+
+    def now() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = now()
     result = work()
-    return time.perf_counter() - start, result
+    return now() - start, result
 
 
 def print_row(job: str, pairs: list[tuple[float, float]]) -> None:
@@ -81,16 +88,30 @@ def cold_pair(case: str, seed: int, ids: list[int]) -> tuple[float, float]:
     )
 
 
+def loaded_pairs(case: str, ids: list[int]) -> list[tuple[float, float]]:
+    """Both sides keep one key, as a service does, and each call has a new text."""
+    green_lists.cache_clear()
+    keyring = wmtrace.Keyring({"key": table(case, 0)})
+    detect = peer.detector(case, settings(case, 0), CONFIG)
+    texts = [ids[start : start + 200] for start in range(0, 3200, 200)]
+    ours = [timed(partial(wmtrace.analyze_tokens, each, keyring=keyring)) for each in texts]
+    theirs = [timed(partial(detect, each)) for each in texts]
+    if [engine_total(bundles) for _, bundles in ours] != [total for _, total in theirs]:
+        raise SystemExit("The two detectors disagree, so their times mean nothing.")
+    return [(our[0], their[0]) for our, their in zip(ours, theirs, strict=True)][1:]
+
+
 def tokens() -> None:
-    ids = TOKENIZER(human_text("prose")[500_000:1_500_000]).input_ids
+    ids = TOKENIZER(human_text("prose")[500_000:700_000]).input_ids
     for case in CASES:
         cold_pair(case, 0, ids[-200:])  # Loads both libraries' code.
-        for length, repeats in ((200, 31), (5000, 5)):
+        for length, repeats in ((200, 15), (5000, 3)):
             pairs = [
                 cold_pair(case, seed, ids[seed * length :][:length])
                 for seed in range(1, repeats + 1)
             ]
-            print_row(f"`analyze_tokens`, {case}, {length:,} tokens", pairs)
+            print_row(f"`analyze_tokens`, {case}, {length:,} tokens, a new key", pairs)
+        print_row(f"`analyze_tokens`, {case}, 200 tokens, a loaded key", loaded_pairs(case, ids))
 
 
 def corpus() -> None:

@@ -1,6 +1,6 @@
 """Tokens needed to find half of the marked answers, at the default alpha, on held-out topics.
 
-python benchmarks/power.py [prose] [others] [guide] [misses] [--tests NAME ...] [--plot FILE]
+python benchmarks/power.py [prose] [others] [guide] [misses] [OPTIONS]
 """
 
 import argparse
@@ -25,10 +25,10 @@ from wmtrace.detectors.significance import Threshold
 from wmtrace.dialects.base import Key
 from wmtrace.stats.nulls import Coins
 
-LENGTHS = np.unique(np.geomspace(4, 360, 50).round().astype(int))
+LENGTHS = np.unique(np.geomspace(5, 320, 40).round().astype(int))
 # A proxy reads this far, which is well past where it finds half of the answers.
 PROXY_READS = {"gumbel": 70, "synthid": 90, "lefthash": 170}
-OTHER_GROUPS = ("temperature 1", "code", "languages", "base model", "unigram tokenizer")
+OTHER_GROUPS = ("base model", "unigram tokenizer", "code", "languages", "temperature 1")
 LOG_ALPHA = math.log(DEFAULT_ALPHA)
 
 TITLES = ("Gumbel", "SynthID", "Green list (lefthash)")
@@ -119,10 +119,10 @@ def with_interval(measure: Callable[[list[Ints]], float], sizes: list[int]) -> s
 def fewer_tokens(
     texts: list[list[Answer]], plain: list[Floats], other: list[Floats], rows: list[Ints]
 ) -> float:
-    """Where the plain sum finds too few, the answers' length stands in, which understates this."""
+    """Where a test finds too few, the answers' length stands in for what it needs."""
     return geometric_mean(
         min(tokens_needed(before[chosen]), scheme[0].length)
-        / min(tokens_needed(after[chosen]), 1e9)
+        / min(tokens_needed(after[chosen]), scheme[0].length)
         for scheme, before, after, chosen in zip(texts, plain, other, rows, strict=True)
     )
 
@@ -175,10 +175,10 @@ def draw_curves(texts: list[list[Answer]], curves: dict[str, list[Floats]], path
     figure.savefig(path, dpi=110)
 
 
-def others() -> None:
+def others(groups: list[str]) -> None:
     """The mean -log10 p of whole answers, by the plain sum and then by default."""
     print_row("Answers", *SCHEMES, "Evidence")
-    for group in OTHER_GROUPS:
+    for group in groups:
         texts = by_scheme(group)
         plain, default = (
             [log_p_curves(each, TESTS[name], LENGTHS[-1:]) / -math.log(10) for each in texts]
@@ -228,10 +228,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS))
+    parser.add_argument("--groups", nargs="+", choices=OTHER_GROUPS, default=OTHER_GROUPS)
     parser.add_argument("--plot")
     options = parser.parse_args()
-    parts = {"prose": partial(prose, options.tests, options.plot)}
-    parts |= {part.__name__: part for part in (others, guide, misses)}
+    parts = {
+        "prose": partial(prose, options.tests, options.plot),
+        "others": partial(others, options.groups),
+        "guide": guide,
+        "misses": misses,
+    }
     for name in options.parts or parts:
         parts[name]()
         print()

@@ -75,7 +75,7 @@ def print_run(count: int, characters: int, workers: int) -> float:
 
 def speed() -> None:
     before = peer_rate(0)
-    one, two = (print_run(100_000, PAGE, workers) for workers in (1, 2))
+    one, two = (print_run(20_000, PAGE, workers) for workers in (1, 2))
     theirs = (before + peer_rate(PEER_PAGES)) / 2
     print(f"\ntransformers: {theirs:.1f} pages a second. One core: {one / theirs:.0f}×.")
     print(f"The second core: {two / one:.2f}×.\n")

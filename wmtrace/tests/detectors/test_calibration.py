@@ -150,3 +150,21 @@ def test_synthid_layers_that_move_together_do_not_count_twice(settings):
     key = wmtrace.Keyring({"key": SYNTHID | settings})["key"]
     scores = score_tokens(key, np.random.default_rng(0).integers(0, 50_000, 50_000)).scores
     assert scores.var() < 1.05 * key.null.variance
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("name", "factors"), [("lefthash", (1.5, 3)), ("selfhash", (3, 10)), ("vllm", (1, 1))]
+)
+def test_only_a_key_whose_tokenizer_shows_the_common_words_pays_the_smaller_factor(
+    name, factors, keyed
+):
+    table = engine_table(name, 0)
+    key = wmtrace.Keyring({"key": table})["key"]
+    ids = [1, 2, 3, 4]
+    for start in range(100, 900, 20):
+        windows = key.candidate_windows(ids, np.arange(start, start + 20))
+        ids.append(start + int(key.scores(windows, key.seeds(windows)).argmax()))
+    for fields, factor in zip(({"tokenizer": "distilbert/distilgpt2"}, {}), factors, strict=True):
+        result = keyed(ids, table | fields).result
+        assert result["adjusted_p_value"] / result["p_value"] == pytest.approx(factor)

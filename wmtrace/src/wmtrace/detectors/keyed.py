@@ -87,7 +87,7 @@ def examine_key(
         engine = _engine_count(key, best.scored)
         has_tokens = best.whole.usable_tokens > 0
         for view in views[1:]:
-            rival = _trial(view, threshold, prompt)
+            rival = _trial(view, threshold, prompt, only_if_significant=has_tokens)
             if threshold.is_met_by(rival.strongest) or not has_tokens:
                 best = min(best, rival, key=lambda each: each.strongest[:2])
     except UntestableError as obstacle:
@@ -101,13 +101,19 @@ def examine_key(
     return _bundle(key_id, threshold, examination, abstention)
 
 
-def _trial(view: TokenView, threshold: Threshold, prompt: str | None) -> _Trial:
+def _trial(
+    view: TokenView, threshold: Threshold, prompt: str | None, *, only_if_significant: bool = False
+) -> _Trial:
     threshold = threshold._replace(comparisons=threshold.comparisons * view.bonferroni_factor)
     scored = view.scored or score_tokens(threshold.key, view.tokens, prompt)
     sums = scored.sums()
-    whole = threshold.test(sums, whole_text_factor(scored)) if len(scored.scores) else Test()
     search = PassageSearch(scored, threshold)
-    return _Trial(view, threshold, scored, sums, search, whole, min(whole, search.strongest()))
+    window = search.strongest()
+    is_wanted = not only_if_significant or threshold.is_met_by(window) or threshold.is_near(sums)
+    whole = Test()
+    if len(scored.scores) and is_wanted:
+        whole = threshold.test(sums, whole_text_factor(scored))
+    return _Trial(view, threshold, scored, sums, search, whole, min(whole, window))
 
 
 def _engine_count(key: Key, scored: Scored) -> dict[str, float]:

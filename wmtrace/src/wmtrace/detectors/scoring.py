@@ -36,6 +36,11 @@ class Sums(NamedTuple):
     total: float
     """Their plain scores, without weights."""
 
+    @property
+    def vector(self) -> Floats:
+        """The points, and then the counts."""
+        return np.concatenate([[self.points], self.counts])
+
 
 @dataclass(frozen=True)
 class Scored:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from wmtrace.detectors.scoring import Sums
 from wmtrace.dialects.base import Key
 
+# The exact tail is below its large-deviation estimate, but by less than this in ln.
+_ESTIMATE_SLACK = 6.0
+
 
 class Test(NamedTuple):
     """Tests compare by strength: the smaller is the stronger."""
@@ -50,10 +53,14 @@ class Threshold(NamedTuple):
         log_alpha = math.log(self.alpha) - self._log_factor(bonferroni_factor)
         return sums.table.power(sums.counts, log_alpha)
 
+    def is_near(self, sums: Sums) -> bool:
+        """Whether the exact test may be significant. This costs a tenth as much."""
+        return bool(sums.table.log_likelihood_ratios(sums.vector).max() > self.least_estimate)
+
     @property
-    def least_neg_log_p(self) -> float:
-        """A lower bound on -ln of a significant window's adjusted p-value."""
-        return math.log(self.comparisons / self.alpha)
+    def least_estimate(self) -> float:
+        """What Chernoff's estimate of -ln p exceeds in any significant test."""
+        return math.log(self.comparisons / self.alpha) - _ESTIMATE_SLACK
 
     def _log_factor(self, bonferroni_factor: float) -> float:
         return math.log(bonferroni_factor * self.comparisons * self.key.key_inflation)

@@ -19,10 +19,19 @@ from wmtrace.tokens.chunks import TextTokenizer
 from wmtrace.tokens.model_files import model_facts
 from wmtrace.tokens.subwords import SubwordTokenizer, load_tokenizer
 
-CONTEXT_FREE_INFLATION = 50.0
-"""The `Key.key_inflation` where a token has the same score in every context."""
-ONE_TOKEN_INFLATION = 3.0
-"""The `Key.key_inflation` of seeds that depend on a single token."""
+
+class Inflation(NamedTuple):
+    """The choices of `Key.key_inflation` for one kind of seed."""
+
+    with_tokenizer: float
+    """Common words then weigh little, so keys differ less. Chosen by benchmarks/calibration.py."""
+    without: float
+
+
+NO_INFLATION = Inflation(1, 1)
+ONE_TOKEN_INFLATION = Inflation(1.5, 3)
+SELFHASH_INFLATION = Inflation(3, 10)
+CONTEXT_FREE_INFLATION = Inflation(3, 50)
 
 
 def _exact_integer(value: object) -> object:
@@ -133,7 +142,12 @@ class Key(KeySpec):
         An unlucky key of that kind favours common word pairs, and so all ordinary text, however
         true its p-values are on average over keys. See docs/RESEARCH.md.
         """
-        return {0: CONTEXT_FREE_INFLATION, 1: ONE_TOKEN_INFLATION}.get(self.context_length, 1.0)
+        return self.inflation.without
+
+    @property
+    def inflation(self) -> Inflation:
+        by_context = {0: CONTEXT_FREE_INFLATION, 1: ONE_TOKEN_INFLATION}
+        return by_context.get(self.context_length, NO_INFLATION)
 
     @property
     def guessed_setting(self) -> str | None:
@@ -178,6 +192,10 @@ class EngineKey(Key):
     tokenizer: Annotated[str, Field(min_length=1)] | None = None
     proxy_model: Annotated[str, Field(min_length=1)] | None = None
     vocab_size: Annotated[Integer, Field(ge=2, le=2**24)] | None = None
+
+    @property
+    def key_inflation(self) -> float:
+        return self.inflation.with_tokenizer if self.tokenizer else self.inflation.without
 
     def text_tokenizer(self) -> SubwordTokenizer:
         if self.tokenizer is None:

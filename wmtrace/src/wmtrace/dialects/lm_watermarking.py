@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
 from wmtrace.core.errors import KeyringError
-from wmtrace.dialects.base import Bias, Seed, Share, Width
+from wmtrace.dialects.base import Bias, Inflation, Seed, Share, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
 from wmtrace.dialects.families.green_list import PermutedGreenListKey
 from wmtrace.dialects.families.seeding_functions import SEEDING_FUNCTIONS
@@ -110,10 +110,10 @@ class LmWatermarking(PermutedGreenListKey):
         return not self.select_green_tokens
 
     @property
-    def key_inflation(self) -> float:
+    def inflation(self) -> Inflation:
         if SEEDING_FUNCTIONS[self._scheme.function].selects and self.context_width > 1:
             return selfhash_inflation(self.context_width)
-        return super().key_inflation
+        return super().inflation
 
     @property
     def engine_rule(self) -> EngineRule:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wmtrace.core.arrays import Ints, Unsigned
-from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Width
+from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Inflation, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
 from wmtrace.dialects.families.green_list import PermutedGreenListKey
 from wmtrace.dialects.families.hash_key import GammaDeltaKey
@@ -27,8 +27,8 @@ class MarkLlmKgw(GammaDeltaKey, PermutedGreenListKey):
         return self.prefix_length
 
     @property
-    def key_inflation(self) -> float:
-        return ONE_TOKEN_INFLATION if self.f_scheme in ("skip", "min") else super().key_inflation
+    def inflation(self) -> Inflation:
+        return ONE_TOKEN_INFLATION if self.f_scheme in ("skip", "min") else super().inflation
 
     @property
     def engine_rule(self) -> EngineRule:

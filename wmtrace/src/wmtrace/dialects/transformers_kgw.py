@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, ClassVar, Literal
 
 from wmtrace.core.arrays import Bools, Ints, Unsigned
-from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Seed, Share, Width
+from wmtrace.dialects.base import ONE_TOKEN_INFLATION, Bias, Inflation, Seed, Share, Width
 from wmtrace.dialects.families.engine_rules import EngineRule, z_above
 from wmtrace.dialects.families.green_list import PermutedGreenListKey
 from wmtrace.dialects.families.lefthash import lefthash_seeds
@@ -48,7 +48,7 @@ class TransformersKgw(PermutedGreenListKey, ModelVocabularyKey):
         return self.greenlist_ratio
 
     @property
-    def key_inflation(self) -> float:
+    def inflation(self) -> Inflation:
         return (
             selfhash_inflation(self.context_width)
             if self.seed_includes_token

@@ -110,11 +110,10 @@ def _opens_a_block(line: str) -> bool:
 
 def _is_full(lengths: list[int], index: int, following: str) -> bool:
     """Whether the next word would not have fitted on the line."""
-    if _opens_a_block(following):
-        return False
     width = max(lengths[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1])
     needed = lengths[index] + 1 + len(following.partition(" ")[0])
-    return _NARROWEST <= width <= _WIDEST and needed > _FULL * width
+    fills = _NARROWEST <= width <= _WIDEST and needed > _FULL * width
+    return fills and not _opens_a_block(following)
 
 
 def _join(wrap: _Break) -> Edit:

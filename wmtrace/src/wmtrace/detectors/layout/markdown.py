@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from wmtrace.core.edits import Edit, Edited
 
 _LABELLED_ITEM = re.compile(
-    r"^ *+(?P<marker>(?:\d{1,3}\.|[-*])[ \t]+)?(?P<label>[^\W\d][^\n:.*]{1,50}+): (?=\S+ \S+ \S+ \S)",
+    r"^ *+(?P<marker>(?:\d{1,3}\.|[-*])[ \t]+)?"
+    r"(?P<label>[^\W\d][^\n:.*]{1,50}+): (?=\S+ \S+ \S+ \S)",
     re.MULTILINE,
 )
 # Models close the bold type on either side of the colon.

@@ -62,9 +62,7 @@ class Boundaries:
         return bool(without - with_gap > math.log(whole[1] - whole[0]))
 
     def _sums(self, stretch: Stretch) -> Floats:
-        """Points, and then the tokens in each class."""
-        sums = self._scored.sums(*stretch, self._scored.new_nearby)
-        return np.concatenate([[sums.points], sums.counts])
+        return self._scored.sums(*stretch, self._scored.new_nearby).vector
 
     def _walk(self, stretch: Stretch, passage: Stretch, sign: int = 1) -> Floats:
         """Running log-likelihood ratio over `stretch`, for a mark as strong as `passage`'s."""

@@ -14,8 +14,6 @@ from wmtrace.detectors.search.boundaries import Boundaries, Stretch
 from wmtrace.detectors.search.windows import Windows, promising_windows
 from wmtrace.detectors.significance import Test, Threshold
 
-# The exact tail is below its large-deviation estimate, but by less than this in ln.
-_ESTIMATE_SLACK = 6.0
 _BATCH = 4096
 
 
@@ -30,7 +28,7 @@ class PassageSearch:
     def __init__(self, scored: Scored, threshold: Threshold) -> None:
         self._scored = scored
         self._threshold = threshold
-        self._windows = promising_windows(scored, threshold.least_neg_log_p - _ESTIMATE_SLACK)
+        self._windows = promising_windows(scored, threshold.least_estimate)
         self._tests: dict[int, Test] = {}
 
     def strongest(self) -> Test:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from wmtrace.core.arrays import MASK64, Ints, Unsigned
-from wmtrace.dialects.base import CONTEXT_FREE_INFLATION
+from wmtrace.dialects.base import CONTEXT_FREE_INFLATION, SELFHASH_INFLATION, Inflation
 from wmtrace.prng.devices import Device
 
 TABLE_SIZE = 1_000_003
@@ -30,9 +30,9 @@ def signed_seeds(values: Ints) -> Unsigned:
     return (values - (values < 0)).view(np.uint64)
 
 
-def selfhash_inflation(width: int) -> float:
+def selfhash_inflation(width: int) -> Inflation:
     """Some windows are seeded by their own token alone, so common words matter as well as pairs.
 
     At width 1 all are.
     """
-    return CONTEXT_FREE_INFLATION if width == 1 else 10.0
+    return CONTEXT_FREE_INFLATION if width == 1 else SELFHASH_INFLATION
