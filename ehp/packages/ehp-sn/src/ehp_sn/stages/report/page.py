@@ -8,7 +8,7 @@ from ehp_sn.stages.report.findings import findings, side_by_side
 from ehp_sn.stages.report.pictures import draw_pictures
 from ehp_sn.stages.report.scores import show_number
 from ehp_sn.stages.report.sections import sections_of
-from ehp_sn.stages.report.tables import column_groups
+from ehp_sn.stages.report.tables import ScoreTable, column_groups
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.workspace.workspace import Workspace
 
@@ -35,11 +35,11 @@ def render_page(
     found = findings(sections, shared)
     loader = FileSystemLoader(TEMPLATES)
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    helpers = {
-        "number": show_number,
-        "column_groups": column_groups,
-        "is_compared": lambda table: any(each.shows_all_of(table) for each in shared),
-    }
+
+    def is_compared(table: ScoreTable) -> bool:
+        return any(each.shows_all_of(table) for each in shared)
+
+    helpers = {"number": show_number, "column_groups": column_groups, "is_compared": is_compared}
     html = pages.get_template("report.html", globals=helpers).render(
         findings=found,
         sections=sections,
