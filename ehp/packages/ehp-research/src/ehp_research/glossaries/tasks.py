@@ -126,7 +126,8 @@ _ROUTES = {
         "length ratio",
         "The mean length of the valid routes, as a multiple of the optimal one's.",
         "lower",
-        "Optimal routes give 1. It is undefined if no route is valid.",
+        "Optimal routes give 1; in Prospect, a short cut through unseen cells gives less. It is "
+        "undefined if no route is valid.",
         (0, math.inf),
     ),
     "trajectory_balanced_error": _field_error("path", "path"),
