@@ -135,7 +135,7 @@ def planted(folder: Path) -> None:
     pages = 0
     raised: Counter[str] = Counter()
     for path, data, _ in documents(folder, "html"):
-        paragraphs = re.finditer(rb"[^<>]{200,}(?=</p>)", data)
+        paragraphs = re.finditer(rb"(?<=>)[^<>]{200,}+(?=</p>)", data)
         if longest := max(paragraphs, key=lambda each: len(each[0]), default=None):
             pages += 1
             for name, markup in HIDINGS.items():

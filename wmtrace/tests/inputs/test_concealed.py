@@ -94,6 +94,23 @@ def test_an_order_to_a_model_has_no_ordinary_use(findings):
     assert findings(page.encode(), "a.html", "concealed").keys() == {ORDER}
 
 
+def test_words_own_hidden_labels_are_ordinary(findings, word):
+    labels = word_run("<w:vanish/>").replace(BOAST, "Top of Form Bottom of Form")
+    assert findings(word(labels), "a.docx", "concealed") == {}
+
+
+@pytest.mark.parametrize(
+    ("style", "how"), [("color:#fff", "same-colour"), ("display:none", "hidden")]
+)
+def test_a_sites_widgets_do_not_excuse_what_is_hidden_amid_prose(hiding, style, how):
+    def page(before):
+        site = "<link rel=stylesheet href=a.css><div class=slide role=main>"
+        return f"{site}<p>{before}<span style='{style}'>{BOAST}</span>".encode()
+
+    assert hiding(page("We can start the work in May. "), "a.html") == how
+    assert hiding(page(""), "a.html") is None
+
+
 def test_a_templates_prompt_is_ordinary(findings):
     card = b"# Title\n\n<!-- Provide a quick summary of the dataset. -->\n"
     assert findings(card, "a.md", "concealed") == {}

@@ -32,9 +32,10 @@ def survey(text: str, secrets: Secrets) -> Survey:
     controls: list[Ints] = []
     words: list[homoglyphs.Words] = []
     odd_spaces: list[spaces.Spaces] = []
-    has_private_use = False
+    with_private_use: list[range] = []
     for block in blocks(text):
-        has_private_use = has_private_use or private_use.may_occur(block)
+        if private_use.may_occur(block):
+            with_private_use.append(range(block.start, block.start + len(block.codes)))
         if block.present & INVISIBLE:
             positions, uses, found = explain_block(block)
             is_control = bidi.is_control(block.codes.take(positions))
@@ -56,8 +57,8 @@ def survey(text: str, secrets: Secrets) -> Survey:
     if odd_spaces:
         findings += spaces.findings(text, odd_spaces)
     explained = _count_uses(special, findings) if special else {}
-    if has_private_use:
-        findings += private_use.findings(text)
+    if with_private_use:
+        findings += private_use.findings(text, with_private_use)
     if words:
         findings += homoglyphs.findings(text, words)
     return Survey(findings, explained)

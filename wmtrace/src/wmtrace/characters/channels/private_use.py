@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from wmtrace.characters.unicode.tables import largest
 _RUN = re.compile("[\ue000-\ue0ff]{4,}|[\U000f0000-\U0010ffff]{4,}")
 _FIRST = 0xE000
 _FIRST_ASTRAL = 0xF0000
+_SHORTEST = 4
 _FEWEST_DIFFERENT = 4
 _SHORTEST_WITHOUT_WORDS = 12
 
@@ -27,9 +29,9 @@ def may_occur(block: Block) -> bool:
     return bool(np.count_nonzero(block.codes >> 8 == _FIRST >> 8))
 
 
-def findings(text: str) -> list[Finding]:
+def findings(text: str, suspects: list[range]) -> list[Finding]:
     places: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    for run in _RUN.finditer(text):
+    for run in _runs(text, suspects):
         if payload := _message(run[0]):
             places[payload].append(run.span())
     description = "Text in private-use characters."
@@ -37,6 +39,16 @@ def findings(text: str) -> list[Finding]:
         Finding("private-use", FindingClass.PAYLOAD, description, listed(spans), payload)
         for payload, spans in places.items()
     ]
+
+
+def _runs(text: str, suspects: list[range]) -> Iterator[re.Match[str]]:
+    """Those that begin in a suspect block. Searching a whole text takes five times the survey."""
+    done = 0
+    for block in suspects:
+        while start := _RUN.search(text, max(done, block.start), block.stop + _SHORTEST - 1):
+            run = _RUN.match(text, start.start()) or start
+            done = run.end()
+            yield run
 
 
 def _message(run: str) -> str | None:

@@ -37,7 +37,7 @@ _FEWEST_GROUPS_OF_NOISE = 12
 _SHORTEST_SURE_MESSAGE = 5
 
 _TELLTALE = re.compile(r"\t(?: {1,7}\t{0,9}|(?<= \t)\t{0,9})(?=[\r\n]|\Z)")
-_TRAILING = re.compile(r"(?<![ \t])[ \t]++(?=[\r\n]|\Z)")
+_PADDED_LINE_END = re.compile(r"[\r\n](?<=[ \t][\r\n])")
 _GROUP = re.compile(r" *\t| +")
 _BITS = [f"{size:03b}"[::-1] for size in range(8)]
 _UNSPEAKABLE = re.compile(r"[a-z][A-Z]|[b-df-hj-np-tv-xz]{5}|[a-z][,(\"]\w|\w\n\w.?\n")
@@ -133,7 +133,7 @@ def find(text: str, secrets: Secrets) -> Iterator[Finding]:
 
 def _candidates(text: str, first_tab: int) -> Iterator[_Whitespace]:
     """Whitespace that was added later, above or below, must not spoil the reading."""
-    spans = [match.span() for match in _TRAILING.finditer(text, first_tab - bool(first_tab))]
+    spans = list(_trailing(text, first_tab - bool(first_tab)))
     starts = [index for index, (start, _) in enumerate(spans) if text[start] == "\t"]
     telling = next((index for index in starts if " \t" in text[slice(*spans[index])]), 0)
     near = [index for index in starts if index <= telling][-_MOST_STARTS:]
@@ -142,6 +142,14 @@ def _candidates(text: str, first_tab: int) -> Iterator[_Whitespace]:
             yield (whitespace := _Whitespace(text, lines))
             if 1 < whitespace.filled_lines < len(lines):
                 yield _Whitespace(text, lines[: whitespace.filled_lines])
+
+
+def _trailing(text: str, start: int) -> Iterator[_Span]:
+    """Found from the line ends, which is several times as fast as trying every space."""
+    ends = [match.start() for match in _PADDED_LINE_END.finditer(text, start + 1)]
+    for end in ends + [len(text)] * text.endswith((" ", "\t")):
+        yield start + len(text[start:end].rstrip(" \t")), end
+        start = end
 
 
 def _lines(text: str, spans: list[_Span]) -> list[_Line]:

@@ -87,6 +87,7 @@ _UNSPACED_ORDERS = "(?:忽略|无视).{0,8}(?:指令|指示)|(?:指示|命令)�
 _ADDRESSED = re.compile(rf"\b(?:{'|'.join(_ORDERS)})\b|{_UNSPACED_ORDERS}", re.IGNORECASE)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 _WORD = re.compile(rf"{_UNSPACED.pattern}{{2}}|[^\W\d_]{{2,}}")
+_FORM_EDGE = re.compile("(?:Top|Bottom) of Form")  # Word hides these in text pasted from the web.
 _PLAIN_WORD = re.compile(r"[^\d_/\\<>=@:.]+[.:]*\W?")
 
 
@@ -145,7 +146,7 @@ def count_words(text: str) -> int:
 
 def _is_worded(text: str) -> bool:
     """A sentence or a list of keywords, unlike a label, a code or a printer's slug."""
-    sample = text[:2000]
+    sample = _FORM_EDGE.sub("", text[:2000])
     if len(_UNSPACED.findall(sample)) >= 2 * _FEWEST_WORDS:
         return True
     tokens = [token for token in sample.split() if any(map(str.isalnum, token))]

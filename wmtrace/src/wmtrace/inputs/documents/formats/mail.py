@@ -134,7 +134,7 @@ class _Reader:
 def _content(part: Message) -> bytes:
     # The library knows no encoding whose name has a space after it.
     if transfer := part.get(_TRANSFER):
-        part.replace_header(_TRANSFER, str(transfer).strip())
+        part.replace_header(_TRANSFER, f"{transfer}".strip())
     is_quoted = str(part.get(_TRANSFER)).lower() == "quoted-printable" and not part.is_multipart()
     if is_quoted and _PADDED_SOFT_BREAK.search(encoded := str(part.get_payload())):
         part.set_payload(_PADDED_SOFT_BREAK.sub("=", encoded))

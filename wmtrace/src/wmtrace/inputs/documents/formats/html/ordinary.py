@@ -45,6 +45,16 @@ def use_of_comment(text: str) -> OrdinaryUse | None:
     return OrdinaryUse.WORKING_NOTE
 
 
+def _interrupts_prose(element: Element) -> bool:
+    """It stands amid a paragraph, with a style of its own and nothing to be found by."""
+    parent = element.getparent()
+    if parent is None or element.keys() != ["style"]:
+        return False
+    before = element.getprevious()
+    around = f"{(parent.text if before is None else before.tail) or ''} {element.tail or ''}"
+    return count_words(around) >= _FEWEST_WORDS_OF_A_SENTENCE
+
+
 class Page:
     """What could show an element later: scripts, style sheets that were not seen, and states."""
 
@@ -62,6 +72,8 @@ class Page:
         own_names = names(element)
         all_names = [name for each in lineage for name in names(each)]
         words = count_words(" ".join(map(str, element.itertext())))
+        if not opens_mail and _interrupts_prose(element):
+            return how.ordinary_use
         if (opens_mail or _PREVIEW.search(" ".join(all_names))) and words <= _LONGEST_PREVIEW_WORDS:
             return OrdinaryUse.PREVIEW_LINE
         if _SCREEN_READER.search(" ".join(all_names)) or element.get("aria-live"):
