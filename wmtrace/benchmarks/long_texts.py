@@ -6,8 +6,6 @@ python benchmarks/long_texts.py [--keys 6] [--only NAME]
 import argparse
 import sys
 
-import numpy as np
-
 from calibration import CASES, corpus, random_key
 from wmtrace.detectors.keyed import TokenView, examine_key
 from wmtrace.detectors.significance import Threshold

@@ -91,7 +91,12 @@ class Journal:
         finished = self.output.exists() and not self.partial.exists()
         if not (finished and self._saved.summary):
             return None
-        added_since = {"skipped": 0, "untested_keys": {}, "near_copies": None, "weak_misses": None}
+        added_since: dict[str, object] = {
+            "skipped": 0,
+            "untested_keys": {},
+            "near_copies": None,
+            "weak_misses": None,
+        }
         return cast(ScanSummary, {**added_since, **self._saved.summary})
 
     def finish(self, summary: ScanSummary) -> None:

@@ -268,7 +268,8 @@ def test_compared_experiments_share_the_first_one_s_cases(workspace, refused):
     assert "the same 16 test cases" in page
     apart = [reproduce(name, workspace=workspace)["artifacts"][0] for name in ("toy", "other")]
     assert (
-        "the same 16" not in build_report(apart, workspace=workspace).path("report.html").read_text()
+        "the same 16"
+        not in build_report(apart, workspace=workspace).path("report.html").read_text()
     )
     with refused("usage", "two"):
         compare(["toy", "toy/v1"], workspace=workspace)
