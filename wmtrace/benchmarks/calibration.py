@@ -157,7 +157,7 @@ def table_row(case: str, by_key: list[list[Floats]]) -> str:
     def mean(rates: Floats) -> str:
         return f"{rates.mean():.3f} ± {1.96 * rates.std(ddof=1) / math.sqrt(len(rates)):.3f}"
 
-    # The factor at which the worst key would flag just under ten times alpha.
+    # The factor at which the worst key would flag just under ten times alpha, or 0 if far below 1.
     least = max(ALPHA / np.quantile(each, 10 * ALPHA, axis=1).min() for each in columns)
     cells = [case, str(len(by_key)), f"{key.key_inflation:g} ({least:.1f})", *map(mean, plain)]
     cells.append(" / ".join(f"{rates.max():.2f}" for rates in plain))

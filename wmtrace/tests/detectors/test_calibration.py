@@ -168,3 +168,18 @@ def test_only_a_key_whose_tokenizer_shows_the_common_words_pays_the_smaller_fact
     for fields, factor in zip(({"tokenizer": "distilbert/distilgpt2"}, {}), factors, strict=True):
         result = keyed(ids, table | fields).result
         assert result["adjusted_p_value"] / result["p_value"] == pytest.approx(factor)
+
+
+def test_deepminds_hash_is_not_taken_for_independent_coins():
+    ids = np.random.default_rng(0).integers(0, 50_000, 40_000)
+    excesses = []
+    for seed in range(25):
+        keys = random.Random(seed).sample(range(2**31), 30)
+        table = {"dialect": "deepmind-synthid", "keys": keys, "ngram_len": 5}
+        key = wmtrace.Keyring({"key": table})["key"]
+        scored = score_tokens(key, ids)
+        excesses.append(scored.scores.var() / key.null.variance)
+        z = 3.09 * scored.scores.std() * 1000**0.5
+        log_tail = scored.table.log_tail(round(15_000 + z), np.array([1000.0]))
+        assert np.exp(log_tail) > 0.8e-3
+    assert max(excesses) > 1.04

@@ -46,7 +46,9 @@ def _choose_rule(key: Key) -> PointRule:
         return PointRule(_observe_gumbel, _gumbel_points(null.second_share))
     if isinstance(key, GreenListKey):
         return PointRule(_observe_count, _green_points(null.rate, key.green_bias))
-    if isinstance(key, SynthIdKey) and (law := _tournament_law(key)) is not None:
+    if isinstance(key, SynthIdKey):
+        if (law := _tournament_law(key)) is None:
+            return PointRule(_observe_count, EqualPoints(key.measured_null))
         return PointRule(_observe_tournament, _weighted(likelihoods.tournament_likelihoods(law)))
     marked_rate = key.marked_rate if isinstance(key, ToyKey) else None
     return PointRule(_observe_count, EqualPoints(null, marked_rate))
@@ -54,10 +56,9 @@ def _choose_rule(key: Key) -> PointRule:
 
 def _tournament_law(key: SynthIdKey) -> Floats | None:
     """The law of an unmarked token's outcome, if it is known exactly."""
-    if not key.layers_are_independent:
+    # DeepMind's hash links the layers: some keys have a fifth more variance than fair coins.
+    if not isinstance(key, TransformersSynthId) or not key.layers_are_independent:
         return None
-    if not isinstance(key, TransformersSynthId):
-        return likelihoods.fair_layers_law(len(key.keys)) if key.rate == 0.5 else None
     if key.sampling_table_size.bit_count() > 1:
         return None
     # Counted over the whole table: 65,536 coins are too few to pass for fair in a long text.

@@ -67,9 +67,14 @@ class SynthIdKey(SamplingKey):
 
     @cached_property
     def null(self) -> Coins:
-        independent = Coins(self.rate, len(self.keys))
         if self.layers_are_independent:
-            return independent
+            return Coins(self.rate, len(self.keys))
+        return self.measured_null
+
+    @cached_property
+    def measured_null(self) -> Coins:
+        """With the variance that this key's layers really have together."""
+        independent = Coins(self.rate, len(self.keys))
         probes = splitmix(np.arange(2**16, dtype=np.uint64))
         dispersion = self.scores(np.zeros((len(probes), 1), dtype=np.int64), probes).var()
         dispersion /= independent.variance
