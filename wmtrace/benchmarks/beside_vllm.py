@@ -28,7 +28,7 @@ from human_text import human_text
 from wmtrace.tokens.model_files import find_model_file
 
 TEXTS_OF_LENGTH = {200: 30, 5000: 12}
-WARM_UP_TEXTS = 100  # Of 10,000 characters: a token costs more the first time that it is met.
+WARM_UP_TEXTS = 40  # Of 10,000 characters: a token costs more the first time that it is met.
 KEYRING = wmtrace.Keyring({"key": {"dialect": "vllm-gumbel", "key": ONE_KEY, "tokenizer": SMALL}})
 TOKENIZER = Tokenizer.from_file(str(find_model_file(SMALL, "tokenizer.json")))
 
