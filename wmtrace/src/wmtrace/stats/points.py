@@ -87,6 +87,11 @@ class PointTable(ABC):
         """For each tilt, from points followed by counts. The largest is Chernoff's -ln p."""
         return self._ratio_coefficients.astype(sums.dtype, copy=False) @ sums
 
+    def likeliest_tilt(self, sums: Floats) -> tuple[float, Floats]:
+        """The tilt at which `sums` has its expected points, and each class's `log_mgfs` there."""
+        tilt = float(np.interp(sums[0], self._tilted_moments[1] @ sums[1:], self.tilts))
+        return tilt, np.log(self.laws @ np.exp(np.minimum(tilt * self.values, 700)))
+
     @cached_property
     def _ratio_coefficients(self) -> Floats:
         return np.column_stack([self.tilts, -self.log_mgfs])

@@ -71,10 +71,10 @@ class Boundaries:
         imagined = sums[1:] * (_PRIOR_TOKENS / max(1, sums[1:].sum()))
         sums[0] += table.means @ imagined
         sums[1:] += imagined
-        strength = int(table.log_likelihood_ratios(sums).argmax())
+        tilt, log_mgfs = table.likeliest_tilt(sums)
         walk = np.zeros(stretch[1] - stretch[0] + 1)
-        steps = np.multiply(scored.points[part], sign * table.tilts[strength], out=walk[1:])
-        steps -= (sign * table.log_mgfs[strength]).take(scored.classes[part])
+        steps = np.multiply(scored.points[part], sign * tilt, out=walk[1:])
+        steps -= (sign * log_mgfs).take(scored.classes[part])
         np.multiply(steps, _LOOP_WEIGHT, out=steps, where=self._looping[part])
         return walk.cumsum(out=walk)
 
