@@ -32,7 +32,7 @@ $(PRODUCTS:%=test-%): test-%: $(VENV)/all.installed
 	cd $* && $(BIN)/pytest
 
 bench: $(VENV)/all.installed
-	for name in detection generation scan service inspection calibration long_texts location dialects; \
+	for name in detection cuda generation scan service inspection calibration long_texts location dialects; \
 		do $(BIN)/python wmtrace/benchmarks/$$name.py || exit 1; done
 	$(BIN)/python typebench/benchmarks/harness.py
 

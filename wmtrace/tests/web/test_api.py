@@ -35,8 +35,8 @@ KEYRING = wmtrace.Keyring(
 MARKED = wmtrace.generate_toy(KEYRING["toy"])
 
 
-def client_for(**settings):
-    return TestClient(create_app(Settings(KEYRING, **settings)), base_url="http://127.0.0.1:8000")
+def client_for(keyring=KEYRING, **settings):
+    return TestClient(create_app(Settings(keyring, **settings)), base_url="http://127.0.0.1:8000")
 
 
 @pytest.fixture(scope="module")
@@ -262,7 +262,7 @@ def has_the_form_of(example, answer):
 
 @pytest.mark.parametrize("public", [False, True])
 def test_the_example_answers_have_the_form_of_real_ones(public):
-    client = client_for(public=public)
+    client = client_for(keyring=None, public=public)  # The examples show the demo keys.
     for endpoint in docs.endpoints(client.get("/openapi.json").json()):
         if endpoint.request_type == "application/json":
             is_embed = endpoint.path == "/api/embed"

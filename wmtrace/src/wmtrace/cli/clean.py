@@ -63,7 +63,9 @@ def clean(
         except InputError as error:
             outcome.add_failure(source, error, skipped=source.may_skip(error))
             continue
-        outcome.add()
+        # An empty file must not let a folder pass in which all else was skipped.
+        if cleaned.data or cleaned.removed:
+            outcome.add()
         if not visible and (cleaned.removed or cleaned.concealed_left or source.named):
             _report(source.name, cleaned)
         for place, reason in cleaned.unread:
