@@ -34,7 +34,7 @@ def main() -> None:
         rates = [
             measured_rate(sum(p <= alpha for p in adjusted), len(adjusted)) for alpha in ALPHAS
         ]
-        cells = (f"{each.rate:.2%} [{each.low:.2%}, {each.high:.2%}]" for each in rates)
+        cells = (f"{each['rate']:.2%} [{each['low']:.2%}, {each['high']:.2%}]" for each in rates)
         print(f"| {case} | {len(adjusted):,} | {' | '.join(cells)} |", flush=True)
 
 

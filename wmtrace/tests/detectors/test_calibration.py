@@ -1,6 +1,7 @@
 """Quick checks for gross miscalibration. benchmarks/calibration.py measures the real rates."""
 
 import random
+from functools import reduce
 from pydoc_data.topics import topics
 
 import numpy as np
@@ -183,3 +184,16 @@ def test_deepminds_hash_is_not_taken_for_independent_coins():
         log_tail = scored.table.log_tail(round(15_000 + z), np.array([1000.0]))
         assert np.exp(log_tail) > 0.8e-3
     assert max(excesses) > 1.04
+
+
+@pytest.mark.parametrize("tokens", [10, 100])
+def test_deepminds_far_tail_holds_against_the_law_of_its_own_scores(tokens):
+    # Of the first 25 seeds, this one's layers have the most variance together.
+    keys = random.Random(21).sample(range(2**31), 30)
+    key = wmtrace.Keyring({"key": {"dialect": "deepmind-synthid", "keys": keys, "ngram_len": 5}})
+    scored = score_tokens(key["key"], np.random.default_rng(1).integers(0, 50_000, 10**6))
+    law = np.bincount(scored.scores.astype(int)) / len(scored.scores)
+    tails = reduce(np.convolve, [law] * tokens)[::-1].cumsum()[::-1]
+    total = int(np.argmax(tails < 1e-8))
+    assert np.exp(scored.table.log_tail(total, np.array([float(tokens)]))) > 0.9 * tails[total]
+    assert np.exp(key["key"].null.log_tail(total, tokens)) < 0.5 * tails[total]
