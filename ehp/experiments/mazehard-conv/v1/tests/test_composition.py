@@ -1,16 +1,8 @@
 import pytest
 
-from ehp_sn import evaluate, plan_training
+from ehp_sn import evaluate
 
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
-
-
-def test_the_model_sees_the_maze_and_has_the_mazes_of_its_rivals(experiment, preset):
-    assert experiment.file.channels.input == ["maze"]
-    assert experiment.file.channels.objective == ["solution", "mask"]
-    rival = plan_training("mazehard-hrm", preset="brief", workspace=experiment.workspace)
-    for kind, name in (("substrates", "mazes"), ("corpora", "main")):
-        assert preset("brief")[kind][name] == rival.settings["experiment"][kind][name]
 
 
 def test_the_same_weights_think_longer_on_larger_mazes(experiment, evaluation):

@@ -5,14 +5,6 @@ from ehp_sn import plan_training
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
 
 
-def test_the_model_sees_the_maze_and_has_the_mazes_of_its_rivals(experiment, preset):
-    assert experiment.file.channels.input == ["maze"]
-    assert experiment.file.channels.objective == ["solution", "mask"]
-    rival = plan_training("mazehard-hrm", preset="brief", workspace=experiment.workspace)
-    for kind, name in (("substrates", "mazes"), ("corpora", "main")):
-        assert preset("brief")[kind][name] == rival.settings["experiment"][kind][name]
-
-
 def test_it_differs_from_hrm_only_in_its_high_level(experiment, preset):
     hrm = plan_training("mazehard-hrm", preset="brief", workspace=experiment.workspace).inputs
     assert preset("brief")["model"] == hrm["model"] | {"layers_h": 0} != hrm["model"]

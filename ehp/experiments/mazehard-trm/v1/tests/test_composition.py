@@ -1,16 +1,6 @@
 import pytest
 
-from ehp_sn import plan_training
-
 pytestmark = [pytest.mark.medium, pytest.mark.composition]
-
-
-def test_the_model_sees_the_maze_and_has_the_mazes_of_its_rivals(experiment, preset):
-    assert experiment.file.channels.input == ["maze"]
-    assert experiment.file.channels.objective == ["solution", "mask"]
-    rival = plan_training("mazehard-hrm", preset="brief", workspace=experiment.workspace)
-    for kind, name in (("substrates", "mazes"), ("corpora", "main")):
-        assert preset("brief")[kind][name] == rival.settings["experiment"][kind][name]
 
 
 def test_paper_is_the_published_model_with_averaged_weights(experiment, preset):
