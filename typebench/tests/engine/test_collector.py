@@ -1,15 +1,20 @@
+import itertools
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
 from typebench.adapters.stub import StubAdapter
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.models import RunResult
-from typebench.contracts.taxonomy import FailurePhase, ResultClass, ThreadMode, Timer
+from typebench.contracts.runconfig import Settings
+from typebench.contracts.taxonomy import FailurePhase, ResultClass, Scenario, ThreadMode, Timer
 from typebench.engine import collector
 from typebench.engine.collector import run_single
+from typebench.engine.trials.base import Observation
+from typebench.stats.ranking import rank
 
 needs_hyperfine = pytest.mark.skipif(not shutil.which("hyperfine"), reason="no hyperfine")
 TIMERS = [Timer.LAUNCHER, pytest.param(Timer.HYPERFINE, marks=needs_hyperfine)]
@@ -109,3 +114,39 @@ def test_run_single_claims_pinning_only_if_it_happened(monkeypatch):
     monkeypatch.setattr(collector, "usable_cpus", lambda: [1000])
     refused = measure(StubAdapter(), ThreadMode.PINNED)
     assert (refused.pinned_cpus, refused.thread_cap) == (None, "soft")
+
+
+@pytest.mark.parametrize("stopped_at", [None, 3, 6])
+@pytest.mark.parametrize(
+    ("budget", "rounds", "memory_runs"), [(None, [5, 5], [3, 3]), (50, [5, 2], [3, 2])]
+)
+def test_a_slow_checker_sits_out_once_its_budget_is_spent(
+    monkeypatch, budget, rounds, memory_runs, stopped_at
+):
+    settings = Settings(runs=5, warmup=0, checker_budget=budget)
+    conditions = collector.conditions_for(settings, ThreadMode.ALL_CORES, Scenario.COLD)
+    entrants = [
+        collector.Entrant(
+            StubAdapter(),
+            collector._placeholder_project(),
+            collector.blank_result("stub", version, "stub", "demo", conditions),
+        )
+        for version in ("fast", "slow")
+    ]
+    calls = itertools.count()
+
+    def timing(trial, timer):
+        if next(calls) == stopped_at:
+            raise KeyboardInterrupt
+        wall_s = 60 if trial.adapter is entrants[1].adapter else 1
+        return Observation(ResultClass.CLEAN, wall_s=wall_s)
+
+    monkeypatch.setattr(collector, "run_timing", timing)
+    for _ in range(2):
+        with suppress(KeyboardInterrupt), collector.contenders(entrants, conditions) as field:
+            collector.collect(field, settings)
+    results = [entrant.result for entrant in entrants]
+    assert [len(result.samples) for result in results] == rounds
+    assert [len(result.memory.samples) for result in results] == memory_runs
+    rank(results)
+    assert results[1].ratio.value == pytest.approx(60)

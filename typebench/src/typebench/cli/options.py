@@ -76,6 +76,13 @@ Warmup = Annotated[int, typer.Option(help="Untimed rounds first.", rich_help_pan
 MemoryRuns = Annotated[
     int, typer.Option(help="Untimed rounds for peak memory.", rich_help_panel=_MEASUREMENT)
 ]
+CheckerBudget = Annotated[
+    float | None,
+    typer.Option(
+        help="Seconds of timed runs after which a slow checker sits out. It runs at least twice.",
+        rich_help_panel=_MEASUREMENT,
+    ),
+]
 Cores = Annotated[
     int | None,
     typer.Option(help="Pin to this many cores instead of using all.", rich_help_panel=_MEASUREMENT),

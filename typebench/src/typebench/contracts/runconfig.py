@@ -48,6 +48,8 @@ class Settings(Record):
     warmup: int = Field(default=1, ge=0, le=MAX_RUNS)
     memory_runs: int = Field(default=3, ge=0, le=MAX_RUNS)
     timeout: float = Field(default=900, gt=0, le=7 * 24 * 3600)
+    # Seconds of timed runs on one project, after which a checker sits out the remaining rounds.
+    checker_budget: float | None = Field(default=None, gt=0, exclude_if=lambda value: value is None)
     # How many cores the pinned thread mode gets.
     cores: int = Field(default=1, ge=1)
     timer: Timer = Timer.LAUNCHER

@@ -33,6 +33,8 @@ from typebench.provision.checkers import label_for
 from typebench.stats.intervals import geometric_mean
 from typebench.stats.ranking import rank
 
+# The fewest that give an interval.
+_FEWEST_ROUNDS = 2
 _TRIALS: dict[Scenario, type[Trial]] = {
     Scenario.LSP_START: EditorTrial,
     Scenario.LSP_EDIT: EditorTrial,
@@ -102,6 +104,11 @@ class Contender:
 
     trial: Trial
     result: RunResult
+
+    def has_spent(self, budget_s: float | None) -> bool:
+        samples = self.result.samples
+        spent_s = sum(sample.wall_s for sample in samples)
+        return budget_s is not None and len(samples) >= _FEWEST_ROUNDS and spent_s >= budget_s
 
     def probe(self) -> None:
         seen = self.attempt(FailurePhase.PROBE, self.trial.probe)
@@ -297,8 +304,12 @@ def collect(
 ) -> None:
     """Prove, warm up, time and measure memory. Records that hold samples carry on from them."""
     active = [contender for contender in field if not contender.result.complete]
+
+    def within_budget() -> list[Contender]:
+        return [each for each in active if not each.has_spent(settings.checker_budget)]
+
     # Pairs are only fair within one sitting, so a round that was cut short is run again.
-    rounds_done = min((len(contender.result.samples) for contender in active), default=0)
+    rounds_done = min((len(each.result.samples) for each in within_budget()), default=settings.runs)
     for contender in active:
         del contender.result.samples[rounds_done:]
 
@@ -322,13 +333,14 @@ def collect(
         untuned = [c for c in active if not (c.result.tuning or c.result.samples)]
         each("stock or parallel setting", Contender.tune, untuned)
         for number in range(settings.warmup if rounds_done < settings.runs else 0):
-            each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), active)
+            each(f"warm-up {number + 1}", lambda c: c.warm_up(settings.timer), within_budget())
         with _recording_contention(active):
             for number in range(rounds_done, settings.runs):
                 label = f"round {number + 1} of {settings.runs}"
-                each(label, lambda c: c.time(settings.timer), active)
+                each(label, lambda c: c.time(settings.timer), within_budget())
         for number in range(settings.memory_runs):
-            due = [contender for contender in active if memory_runs_done(contender) <= number]
+            taking_part = active if number < _FEWEST_ROUNDS else within_budget()
+            due = [contender for contender in taking_part if memory_runs_done(contender) <= number]
             each(f"memory {number + 1} of {settings.memory_runs}", Contender.measure_memory, due)
         for contender in active:
             contender.result.complete = True

@@ -194,12 +194,15 @@ class Comparison:
         timed = [run for run in self.runs if run.timing]
         notes: list[str] = []
         if timed:
-            rounds = min(len(run.samples) for run in timed)
+            rounds = max(len(run.samples) for run in timed)
             notes.append(
                 f"Geometric means of {rounds} shuffled rounds, with 95% intervals."
                 if rounds > 1
                 else "One round gives no interval, so nothing can be told apart."
             )
+            fewer = [f"{r.label} ran {len(r.samples)}" for r in timed if len(r.samples) < rounds]
+            if fewer:
+                notes.append(f"Of those rounds, {listed(fewer)}.")
         if methods := sorted({run.memory.method for run in timed if run.memory}):
             when = "size after the edits" if self.is_loop else "peak"
             notes.append(f"Memory is the process tree's {when} ({', '.join(methods)}).")
