@@ -12,6 +12,7 @@ from wmtrace.core.errors import InputError, KeyringError, UntestableError
 from wmtrace.core.evidence import DEFAULT_ALPHA, EvidenceBundle
 from wmtrace.core.secrecy import SecretMask
 from wmtrace.detectors.keyed import TokenView, examine_key
+from wmtrace.detectors.prescoring import prescored
 from wmtrace.detectors.significance import Threshold
 from wmtrace.detectors.variants import Variants
 from wmtrace.dialects.base import Key
@@ -50,9 +51,7 @@ def analyze(
     _check_prompt(prompt)
     inspection = inspect(text, keyring=keyring, password=password)
     bundles = _test_keys(keyring or demo_keyring(), Variants(text, prompt).read, alpha, prompt)
-    if keyring is None:
-        bundles = [with_limit(bundle, NO_PRODUCTION_KEY) for bundle in bundles]
-    return [inspection, *bundles]
+    return [inspection, *_with_demo_limit(bundles, keyring)]
 
 
 def analyze_document(
@@ -69,6 +68,23 @@ def analyze_document(
     )
     inspection = _about_document(inspection, document, keyring)
     return [inspection, *(with_places(bundle, document) for bundle in keyed)]
+
+
+def analyze_documents(
+    documents: Sequence["Document"], keyring: Keyring | None, alpha: float
+) -> list[list[EvidenceBundle]]:
+    """`analyze_document` of each. Taking all through one step at a time is faster on short ones."""
+    if keyring and keyring.has_proxy_model:  # Keys share a proxy's reading of the latest text.
+        return [analyze_document(each, keyring=keyring, alpha=alpha) for each in documents]
+    results = [[inspect_document(document, keyring=keyring)] for document in documents]
+    readers = [Variants(document.text).read for document in documents]
+    for name, threshold in _thresholds(keyring or demo_keyring(), alpha).items():
+        tests = [examine_key(name, threshold, read) for read in prescored(threshold.key, readers)]
+        for bundles, test, document in zip(
+            results, _with_demo_limit(tests, keyring), documents, strict=True
+        ):
+            bundles.append(with_places(test, document))
+    return results
 
 
 def inspect_document(
@@ -168,10 +184,13 @@ def embed(
     >>> wmtrace.inspect(marked).result["findings"][0]["payload"]
     'copy 7'
     """
+    return characters.embed(text, payload, secret=marking_secret(keyring, key))
+
+
+def marking_secret(keyring: Keyring | None, key: str | None) -> bytes | None:
     if keyring is None and key is not None:
         raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
-    secret = keyring.select(key, dialect="zero-width").secret if keyring else None
-    return characters.embed(text, payload, secret=secret)
+    return keyring.select(key, dialect="zero-width").secret if keyring else None
 
 
 def check_keys(keyring: Keyring) -> dict[str, str]:
@@ -206,12 +225,18 @@ def _check_prompt(prompt: object) -> None:
 def _test_keys(
     keyring: Keyring, read: Callable[[Key], list[TokenView]], alpha: float, prompt: str | None
 ) -> list[EvidenceBundle]:
+    thresholds = _thresholds(keyring, alpha)
+    return [examine_key(name, threshold, read, prompt) for name, threshold in thresholds.items()]
+
+
+def _thresholds(keyring: Keyring, alpha: float) -> dict[str, Threshold]:
     check_alpha(alpha)
     keys = keyring.statistical()
-    return [
-        examine_key(name, Threshold(key, len(keys), alpha), read, prompt)
-        for name, key in keys.items()
-    ]
+    return {name: Threshold(key, len(keys), alpha) for name, key in keys.items()}
+
+
+def _with_demo_limit(tests: list[EvidenceBundle], keyring: Keyring | None) -> list[EvidenceBundle]:
+    return [with_limit(test, NO_PRODUCTION_KEY) for test in tests] if keyring is None else tests
 
 
 def with_limit(bundle: EvidenceBundle, limit: str) -> EvidenceBundle:

@@ -22,8 +22,11 @@ _NOT_EVIDENCE = (
 
 def with_places(bundle: EvidenceBundle, document: "Document") -> EvidenceBundle:
     """The bundle with a `place` for each finding and span, and what limited the reading."""
+    placed = [name for name in ("findings", "spans") if bundle.result.get(name)]
+    if not (placed or document.unread or document.limits):
+        return bundle
     result = dict(bundle.result)
-    for name in result.keys() & {"findings", "spans"}:
+    for name in placed:
         places = document.places([each["start"] for each in result[name]])
         result[name] = [{**each, "place": places[each["start"]]} for each in result[name]]
     unread = [f"Not read: {place}, as {reason}." for place, reason in document.unread]

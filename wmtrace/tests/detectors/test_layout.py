@@ -94,3 +94,9 @@ def test_an_instruct_models_answer_is_found_in_place_after_each_route(answer, ro
     (span,) = bundle.result["spans"]
     assert len(laid_out) / 2 < span["end"] - span["start"] <= len(laid_out)
     assert not keyed(laid_out, key | {"keys": list(range(1, 10))}).found
+
+
+def test_a_long_line_of_markup_is_read_at_once():
+    """Looking for quoted lines from each of its brackets would take hours."""
+    text = "<a>b</a>" * 250_000
+    assert [variant.name for variant in Variants(text)] == ["as given"]

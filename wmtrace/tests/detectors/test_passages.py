@@ -7,7 +7,7 @@ import pytest
 import wmtrace
 from wmtrace.detectors.scoring import Draws, choices_for, score_tokens, weigh
 from wmtrace.detectors.search.passages import PassageSearch
-from wmtrace.detectors.search.windows import promising_windows
+from wmtrace.detectors.search.windows import promising_windows, rules_out_windows
 from wmtrace.detectors.significance import Threshold
 from wmtrace.stats.likelihoods import gumbel_outcomes
 from wmtrace.tokens.words import WORDS
@@ -120,6 +120,18 @@ def test_every_window_sums_distinct_scores_and_the_shares_fit_in_half_of_alpha(s
         assert sums.counts.sum() <= (scored.previous[start:stop] < start).sum()
         ratios = scored.table.log_likelihood_ratios(np.append(sums.points, sums.counts))
         assert approximate == pytest.approx(ratios.max() - log_factor, abs=1e-3)  # In float32.
+
+
+@pytest.mark.parametrize("size", [256, 530, 900, 3000])
+def test_the_quick_screen_never_hides_a_promising_window(size):
+    spared = 0
+    for seed in range(20):
+        key = wmtrace.Keyring({"k": GUMBEL | {"context_width": 1, "key": seed}})["k"]
+        scored = score_tokens(key, np.random.default_rng(seed).integers(0, 60, size))
+        best = promising_windows(scored, -np.inf).approx_neg_log_p.max()
+        assert promising_windows(scored, best - 0.01) is not None
+        spared += rules_out_windows(scored, 4)
+    assert spared >= 15
 
 
 def test_the_search_stays_within_alpha_where_an_unpaid_one_would_not(keyed):

@@ -59,13 +59,26 @@ def test_a_cache_that_keeps_evicting_stays_right_across_threads():
 
     def agrees(round_number):
         random = np.random.default_rng(round_number)
-        seeds, tokens = np.sort(random.integers(0, 12, 150)), random.integers(0, size, 150)
+        seeds, tokens = random.integers(0, 12, 150), random.integers(0, size, 150)
         return (lists.contain(seeds.astype(np.uint64), tokens) == truth[seeds, tokens]).all()
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(agrees, range(200)))
     assert lists._cache.bitmaps.nbytes == 3 * size // 8
-    assert lists._cache.rows_built[0] > 12
+    assert lists._cache.turns_taken[0] > 12
+
+
+def test_a_list_that_is_often_read_outlasts_those_that_are_not():
+    lists = GreenLists(400, 100, cache_bytes=3 * 400 // 8)
+
+    def build(seed):
+        lists.contain(np.full(50, seed, np.uint64), np.arange(50))
+
+    for seed in range(20):
+        build(0)
+        build(100 + seed)
+        assert 1 in lists._cache.row_owners
+    assert 101 not in lists._cache.row_owners
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2000)), min_size=1, max_size=12))

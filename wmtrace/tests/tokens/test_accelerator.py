@@ -53,7 +53,9 @@ def test_the_accelerator_agrees_or_declines(model, tmp_path):
     )
     reference = Tokenizer.from_file(str(path))
     accelerator = load_accelerator(path, reference)
-    answered = {text: ids for text in texts() if (ids := accelerator.ids(text)) is not None}
+    answered = {
+        text: ids.tolist() for text in texts() if (ids := accelerator.ids(text)) is not None
+    }
     assert len(answered) > 1000
     encode = reference.encode
     assert [
@@ -64,7 +66,7 @@ def test_the_accelerator_agrees_or_declines(model, tmp_path):
 def test_a_splitting_rule_that_tokie_misreads_is_not_accelerated(tmp_path):
     path = with_splitting_rule(r"\p{L}+|\p{N}|.", tmp_path)
     reference = Tokenizer.from_file(str(path))
-    assert Accelerator(path).ids("two words") != reference.encode("two words").ids
+    assert Accelerator(path).ids("two words").tolist() != reference.encode("two words").ids
     assert load_accelerator(path, reference) is None
 
 

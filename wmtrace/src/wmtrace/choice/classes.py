@@ -1,5 +1,6 @@
 """Sorting tokens into choice classes, with or without a proxy model."""
 
+import math
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -93,11 +94,13 @@ class _Vocabulary:
     def log_odds(self, tokens: Ints) -> Floats:
         from wmtrace.choice.kernels import summed_effects
 
-        if self.tokenizer:
+        sums = summed_effects(tokens, self._effects, fitted().coefficients, fitted().intercept)
+        if self.tokenizer and math.isnan(sums.sum()):
             unmet = np.isnan(self._effects.take(tokens, axis=0, mode="clip")[:, 0])
-            if unmet.any():
+            if unmet.any():  # Another thread may have met them since.
                 self._meet(np.unique(tokens[unmet]).tolist(), self.tokenizer)
-        return summed_effects(tokens, self._effects, fitted().coefficients) + fitted().intercept
+            return self.log_odds(tokens)
+        return sums
 
     def _meet(self, tokens: list[int], tokenizer: SubwordTokenizer) -> None:
         words = fitted().words

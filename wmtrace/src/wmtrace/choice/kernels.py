@@ -19,29 +19,35 @@ def repeat_lengths(tokens: Ints) -> NDArray[np.uint8]:
     latest = np.zeros((LONGEST_REPEAT, _SLOTS), np.int32)  # One past where an n-gram last ended.
     for end in range(len(tokens)):
         state = 0
+        length = 0
         for back in range(min(LONGEST_REPEAT, end + 1)):
-            state = (state + tokens[end - back] + 1) * 6364136223846793005
-            slot = (state >> 40) & (_SLOTS - 1)
+            token = tokens[np.uint64(end - back)]
+            state = (state + token + 1) * 6364136223846793005
+            slot = np.uint64((state >> 40) & (_SLOTS - 1))
             earlier = latest[back, slot] - 1
             latest[back, slot] = end + 1
-            is_near = earlier >= 0 and end - earlier <= _REPEAT_REACH
-            if is_near and lengths[end] == back and tokens[earlier - back] == tokens[end - back]:
-                lengths[end] += 1
+            # Without branches, as no processor can predict these.
+            is_near = (earlier >= 0) & (end - earlier <= _REPEAT_REACH)
+            is_same = tokens[np.uint64(max(earlier - back, 0))] == token
+            length += is_near & is_same & (length == back)
+        lengths[end] = length
     return lengths
 
 
 @njit(cache=True, nogil=True)
-def summed_effects(tokens: Ints, by_token: NDArray[np.float32], by_repeat: Floats) -> Floats:
-    """What its neighbours add to each token's log-odds. Ids past the table take its last row."""
-    sums = np.zeros(len(tokens))
+def summed_effects(
+    tokens: Ints, by_token: NDArray[np.float32], by_repeat: Floats, intercept: float
+) -> Floats:
+    """Each token's log-odds, from its neighbours. Ids past the table take its last row."""
+    sums = np.full(len(tokens) + len(NEIGHBOURS), intercept)
     repeats = repeat_lengths(tokens)
+    # Unsigned indices spare Numba's check for negative ones.
     for place in range(len(tokens)):
-        row = min(tokens[place], len(by_token) - 1)
+        row = np.uint64(min(tokens[place], len(by_token) - 1))
         for column in range(len(NEIGHBOURS)):
-            target = place + NEIGHBOURS[0] + column
-            if 0 <= target < len(tokens):
-                sums[target] += by_token[row, column] + by_repeat[repeats[place], column]
-    return sums
+            effect = by_token[row, column] + by_repeat[repeats[place], column]
+            sums[np.uint64(place + column)] += effect
+    return sums[-NEIGHBOURS[0] :][: len(tokens)]
 
 
 @njit(cache=True, nogil=True)

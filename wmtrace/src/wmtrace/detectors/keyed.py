@@ -11,7 +11,7 @@ from wmtrace.detectors.gpu_guesses import examine_guesses
 from wmtrace.detectors.scope import keyed_scope
 from wmtrace.detectors.scoring import Scored, Sums, score_tokens
 from wmtrace.detectors.search.passages import PassageSearch
-from wmtrace.detectors.search.windows import whole_text_factor
+from wmtrace.detectors.search.windows import rules_out_windows, whole_text_factor
 from wmtrace.detectors.significance import Test, Threshold
 from wmtrace.dialects.base import Key
 from wmtrace.stats.nulls import Coins, z_score
@@ -108,11 +108,21 @@ def _trial(
     scored = view.scored or score_tokens(threshold.key, view.tokens, prompt)
     sums = scored.sums()
     search = PassageSearch(scored, threshold)
-    window = search.strongest()
-    is_wanted = not only_if_significant or threshold.is_met_by(window) or threshold.is_near(sums)
-    whole = Test()
-    if len(scored.scores) and is_wanted:
-        whole = threshold.test(sums, whole_text_factor(scored))
+    whole = window = Test()
+    factor = whole_text_factor(scored)
+    estimate = sums.estimate()
+    is_near = bool(len(scored.scores)) and estimate > threshold.least_estimate
+    if is_near:
+        whole = threshold.test(sums, factor)
+    # In a text that is marked throughout, no window beats the whole.
+    if not (threshold.is_met_by(whole) and rules_out_windows(scored, estimate - math.log(factor))):
+        window = search.strongest()
+    if (
+        not is_near
+        and len(scored.scores)
+        and (not only_if_significant or threshold.is_met_by(window))
+    ):
+        whole = threshold.test(sums, factor)
     return _Trial(view, threshold, scored, sums, search, whole, min(whole, window))
 
 

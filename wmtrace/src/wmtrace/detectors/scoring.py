@@ -1,8 +1,7 @@
 """Scoring a token sequence under one key, each distinct (seed, token) pair once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -41,9 +40,12 @@ class Sums(NamedTuple):
         """The points, and then the counts."""
         return np.concatenate([[self.points], self.counts])
 
+    def estimate(self) -> float:
+        """Chernoff's estimate of -ln p, at a tenth of the cost of the exact test."""
+        return float(self.table.log_likelihood_ratios(self.vector).max())
 
-@dataclass(frozen=True)
-class Scored:
+
+class Scored(NamedTuple):
     """One entry for each window. The last belongs to the last token."""
 
     scores: Floats
@@ -54,24 +56,18 @@ class Scored:
     points: NDArray[np.uint8]
     table: PointTable
     weights: Weights
-
-    @cached_property
-    def new_anywhere(self) -> Bools:
-        return self.previous < 0
-
-    @cached_property
-    def new_nearby(self) -> Bools:
-        if len(self.previous) <= NEARBY:
-            return self.new_anywhere
-        earliest = np.arange(-NEARBY, len(self.previous) - NEARBY, dtype=np.int32)
-        return self.previous < np.maximum(earliest, 0, out=earliest)
+    new_anywhere: Bools
+    """Whether no earlier window has its seed and token."""
+    new_nearby: Bools
+    """Whether none of the last `NEARBY` has."""
 
     def sums(self, start: int = 0, stop: int | None = None, usable: Bools | None = None) -> Sums:
         """Over the windows that `usable` marks: by default, those that are new in the text."""
-        kept = (self.new_anywhere if usable is None else usable)[start:stop]
-        counts = np.bincount(self.classes[start:stop], kept, len(self.table.points))
-        points = int((self.points[start:stop] * kept).sum())
-        total = float((self.scores[start:stop] * kept).sum())
+        part = slice(start, stop)
+        kept = (self.new_anywhere if usable is None else usable)[part].astype(np.float64)
+        counts = np.bincount(self.classes[part], kept, len(self.table.points))
+        points = int(kept.dot(self.points[part]))
+        total = float(kept.dot(self.scores[part]))
         return Sums(self.table, points, counts.astype(np.float64, copy=False), total)
 
 
@@ -130,7 +126,13 @@ def weigh(key: Key, draws: Draws, choices: Choices) -> Scored:
     cells = classes * np.int16(table.points.shape[1]) + draws.outcomes
     points = table.points.ravel().take(cells)
     scores, _, previous, counted = draws
-    return Scored(scores, previous, counted, classes, points, table, choices.weights)
+    new_anywhere = new_nearby = previous < 0
+    if len(previous) > NEARBY:
+        new_nearby = previous < np.arange(-NEARBY, len(previous) - NEARBY, dtype=np.int32)
+        new_nearby |= new_anywhere
+    return Scored(
+        scores, previous, counted, classes, points, table, choices.weights, new_anywhere, new_nearby
+    )
 
 
 def _draw_windows(key: Key, windows: Ints, counted: Callable[[Ints, Unsigned], Bools]) -> Draws:
@@ -144,7 +146,7 @@ def _draw_windows(key: Key, windows: Ints, counted: Callable[[Ints, Unsigned], B
     counted_by_engine = counted(windows, seeds)
     observe = point_rule(key).observe
 
-    if not key.counts_green_tokens:  # A score is one hash, which costs less than sorting would.
+    if len(windows) <= key.unsorted_windows:
         from wmtrace.stats.previous import previous_equal
 
         for batch in batches(len(windows), _BATCH, "Scoring"):

@@ -53,10 +53,6 @@ class Threshold(NamedTuple):
         log_alpha = math.log(self.alpha) - self._log_factor(bonferroni_factor)
         return sums.table.power(sums.counts, log_alpha)
 
-    def is_near(self, sums: Sums) -> bool:
-        """Whether the exact test may be significant. This costs a tenth as much."""
-        return bool(sums.table.log_likelihood_ratios(sums.vector).max() > self.least_estimate)
-
     @property
     def least_estimate(self) -> float:
         """What Chernoff's estimate of -ln p exceeds in any significant test."""

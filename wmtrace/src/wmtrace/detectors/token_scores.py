@@ -29,6 +29,8 @@ def best_key_scores(
     best = min(tested, key=lambda bundle: (not bundle.found, bundle.result["log10_p_value"]))
     key_id = best.detector["key_id"]
     key = (keyring or demo_keyring()).statistical()[key_id]
+    if gpu := best.result.get("gpu"):
+        key = key.replace(gpu=gpu)
     return TokenScores(key_id, list(_z_scores(text, key, best.result["variant"], prompt)))
 
 

@@ -1,7 +1,9 @@
 """The interface behind which every statistical dialect sits."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -32,6 +34,7 @@ NO_INFLATION = Inflation(1, 1)
 ONE_TOKEN_INFLATION = Inflation(1.5, 3)
 SELFHASH_INFLATION = Inflation(3, 10)
 CONTEXT_FREE_INFLATION = Inflation(3, 50)
+OWN_HASH_INFLATION = Inflation(10, 50)
 
 
 def _exact_integer(value: object) -> object:
@@ -135,7 +138,7 @@ class Key(KeySpec):
     def scores(self, windows: Ints, seeds: Unsigned) -> Floats | NDArray[np.uint8] | Bools:
         """Each window's score. Watermarked text scores higher."""
 
-    @property
+    @cached_property
     def key_inflation(self) -> float:
         """A factor on adjusted p-values, for dialects whose seeds recur in every text.
 
@@ -148,6 +151,11 @@ class Key(KeySpec):
     def inflation(self) -> Inflation:
         by_context = {0: CONTEXT_FREE_INFLATION, 1: ONE_TOKEN_INFLATION}
         return by_context.get(self.context_length, NO_INFLATION)
+
+    @property
+    def unsorted_windows(self) -> float:
+        """Up to this many windows are scored faster as they come than by seed, each pair once."""
+        return 0 if self.counts_green_tokens else math.inf
 
     @property
     def guessed_setting(self) -> str | None:
@@ -193,9 +201,13 @@ class EngineKey(Key):
     proxy_model: Annotated[str, Field(min_length=1)] | None = None
     vocab_size: Annotated[Integer, Field(ge=2, le=2**24)] | None = None
 
-    @property
+    @cached_property
     def key_inflation(self) -> float:
-        return self.inflation.with_tokenizer if self.tokenizer else self.inflation.without
+        try:
+            self.text_tokenizer()
+        except UntestableError:  # Token ids are then weighted without their spellings.
+            return self.inflation.without
+        return self.inflation.with_tokenizer
 
     def text_tokenizer(self) -> SubwordTokenizer:
         if self.tokenizer is None:

@@ -43,8 +43,9 @@ class GreenLists:
         self._cache = mt19937.ListCache(
             slots=np.zeros((_CACHE_SLOTS, 3), dtype=np.uint32),
             row_owners=np.zeros(rows, dtype=np.uint64),
-            bitmaps=np.empty((rows, row_bytes), dtype=np.uint8),
-            rows_built=np.zeros(1, dtype=np.int64),
+            bitmaps=np.zeros((rows, row_bytes), dtype=np.uint8),
+            lately_read=np.zeros(rows, dtype=np.bool_),
+            turns_taken=np.zeros(1, dtype=np.int64),
         )
 
     def contain(self, seeds: Unsigned, tokens: Ints) -> Bools:

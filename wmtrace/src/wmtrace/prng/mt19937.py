@@ -3,7 +3,7 @@
 `randperm(n)` starts from the identity and, at step i, exchanges entries i and
 i + (word_i mod (n - i)), which we call step i's partner. Entry i never moves again, so the
 first k entries need only the first k steps. Loops are shaped so that LLVM vectorises them.
-tests/test_generators.py holds the plain twin of each function.
+tests/prng/test_generators.py holds the plain twin of each function.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wmtrace.core.arrays import Bools, Ints, Unsigned
+from wmtrace.core.arrays import MASK32, Bools, Ints, Unsigned
 
 Words = NDArray[np.uint32]
 BLOCK = 624
@@ -23,6 +23,7 @@ _LAG = 397
 _DEMAND_PER_LOOKUP = 8
 _DEMAND_TO_BUILD = 40
 _SEED, _DEMAND, _ROW = range(3)
+_WAYS = 4
 
 
 @njit(cache=True, nogil=True)
@@ -148,19 +149,77 @@ def _ends_up_first(partners: Words, token: int) -> bool:
 
 
 class ListCache(NamedTuple):
-    """Green lists as bitmaps. Seeds hash to slots, and rows are reused oldest first."""
+    """Green lists as bitmaps. Seeds hash to slots. Rows are reused in turn, unless lately read."""
 
     slots: Words
     """For each slot: its seed, that seed's demand, and its row."""
     row_owners: Unsigned
     """The seed of each row plus one, so that zero means unused."""
     bitmaps: NDArray[np.uint8]
-    rows_built: Ints
+    lately_read: Bools
+    """Whether each row was read since its last turn."""
+    turns_taken: Ints
+
+
+@njit(inline="always")
+def _find_slot(seed: np.uint64, slots: Words) -> int:
+    """The seed's slot, or else the last of the `_WAYS` in which it may be."""
+    hashed = np.int64(seed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40))
+    index = int(hashed % (len(slots) // _WAYS)) * _WAYS
+    last = index + _WAYS - 1
+    while index < last and slots[index, _SEED] != seed:
+        index += 1
+    return index
+
+
+@njit(cache=True, nogil=True)
+def _claim_slot(seed: np.uint64, cache: ListCache) -> Words:
+    """A new seed displaces the least wanted. With one way, common seeds displace each other."""
+    index = _find_slot(seed, cache.slots)
+    if cache.slots[index, _SEED] == seed:
+        return cache.slots[index]
+    ways = cache.slots[index + 1 - _WAYS : index + 1]
+    chosen, least = 0, 2**32
+    for way, slot in enumerate(ways):
+        has_list = cache.row_owners[slot[_ROW]] == slot[_SEED] + np.uint64(1)
+        demand = _DEMAND_TO_BUILD if has_list else int(slot[_DEMAND])
+        if demand < least:
+            chosen, least = way, demand
+    ways[chosen, _SEED], ways[chosen, _DEMAND] = seed, 0
+    return ways[chosen]
+
+
+@njit(inline="always")
+def _is_set(bitmaps: NDArray[np.uint8], row: int, token: int) -> bool:
+    return (bitmaps[row, token >> 3] >> (token & 7)) & 1 == 1
 
 
 @njit(cache=True, nogil=True)
 def find_green(seeds: Unsigned, tokens: Ints, steps: Words, cache: ListCache) -> Bools:
     """Whether each token is among the entries that `steps` settles under its 32-bit seed."""
+    green = np.empty(len(seeds), np.bool_)
+    rows = np.empty(len(seeds), np.int64)
+    missed = np.empty(len(seeds), np.uint64)  # Each seed above its place, to sort by seed.
+    misses = 0
+    slots, row_owners, bitmaps, lately_read, _ = cache
+    for i, seed in enumerate(seeds):
+        rows[i] = slots[_find_slot(seed, slots), _ROW]
+        if row_owners[rows[i]] == seed + np.uint64(1):
+            lately_read[rows[i]] = True
+        else:
+            missed[misses] = seed << np.uint64(32) | np.uint64(i)
+            misses += 1
+    # In a loop of their own, these reads of main memory overlap.
+    for i in range(len(seeds)):
+        green[i] = _is_set(bitmaps, rows[i], tokens[i])
+    places = (np.sort(missed[:misses]) & np.uint64(MASK32)).astype(np.int64)
+    green[places] = _draw_green(seeds[places], tokens[places], steps, cache)
+    return green
+
+
+@njit(cache=True, nogil=True)
+def _draw_green(seeds: Unsigned, tokens: Ints, steps: Words, cache: ListCache) -> Bools:
+    """`find_green` for sorted seeds whose lists are not kept."""
     green = np.empty(len(seeds), np.bool_)
     partners = np.empty(steps.shape[1], np.uint32)
     start = 0
@@ -168,26 +227,30 @@ def find_green(seeds: Unsigned, tokens: Ints, steps: Words, cache: ListCache) ->
         seed, end = seeds[start], start + 1
         while end < len(seeds) and seeds[end] == seed:
             end += 1
-        slot = cache.slots[np.int64(seed * np.uint64(0x9E3779B97F4A7C15) >> 40) % len(cache.slots)]
-        if slot[_SEED] != seed:
-            slot[_SEED], slot[_DEMAND] = seed, 0
-        row, owner = np.int64(slot[_ROW]), seed + np.uint64(1)
-        if cache.row_owners[row] != owner:
-            draw_partners(seed, steps, partners)
-            slot[_DEMAND] += _DEMAND_PER_LOOKUP + end - start
-            if slot[_DEMAND] >= _DEMAND_TO_BUILD:
-                row = cache.rows_built[0] % len(cache.row_owners)
-                cache.rows_built[0] += 1
-                slot[_ROW], slot[_DEMAND], cache.row_owners[row] = row, 0, owner
-                _build_bitmap(partners, steps[0, 0], cache.bitmaps[row])
-        if cache.row_owners[row] == owner:
+        slot = _claim_slot(seed, cache)
+        draw_partners(seed, steps, partners)
+        slot[_DEMAND] += _DEMAND_PER_LOOKUP + end - start
+        if slot[_DEMAND] >= _DEMAND_TO_BUILD:
+            row = _spare_row(cache)
+            slot[_ROW], slot[_DEMAND], cache.row_owners[row] = row, 0, seed + np.uint64(1)
+            _build_bitmap(partners, steps[0, 0], cache.bitmaps[row])
             for i in range(start, end):
-                green[i] = (cache.bitmaps[row, tokens[i] >> 3] >> (tokens[i] & 7)) & 1
+                green[i] = _is_set(cache.bitmaps, row, tokens[i])
         else:
             for i in range(start, end):
                 green[i] = _ends_up_first(partners, tokens[i])
         start = end
     return green
+
+
+@njit(cache=True, nogil=True)
+def _spare_row(cache: ListCache) -> int:
+    while True:
+        row = cache.turns_taken[0] % len(cache.row_owners)
+        cache.turns_taken[0] += 1
+        if not cache.lately_read[row]:
+            return row
+        cache.lately_read[row] = False
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
-from wmtrace import characters
+from wmtrace.analysis import inspect, marking_secret
 from wmtrace.characters.codecs.zero_width import LARGEST_PAYLOAD
 from wmtrace.characters.embedding import NO_ROOM, places_for_marks, write_mark
 from wmtrace.core import progress
@@ -14,7 +14,8 @@ from wmtrace.inputs.documents import markup, parse_document
 from wmtrace.inputs.documents.archives import opened
 from wmtrace.inputs.documents.editing import TextFile, as_references, rewrite_zip
 from wmtrace.inputs.documents.extract import File
-from wmtrace.inputs.documents.registry import HTML, format_of
+from wmtrace.inputs.documents.formats import markdown
+from wmtrace.inputs.documents.registry import HTML, MARKDOWN, Format, format_of
 from wmtrace.keyring import Keyring
 
 MOST_RECIPIENTS = 10_000
@@ -38,11 +39,14 @@ class Copy(NamedTuple):
 class _Source:
     """One text or piece of markup, with the places for its marks."""
 
-    def __init__(self, data: bytes, vocabulary: markup.Vocabulary | None) -> None:
+    def __init__(self, data: bytes, kind: Format) -> None:
         self.file = TextFile(data)
         text = self.file.text
-        whole = markup.Piece(0, len(text), text)
-        self._view = markup.prose(text, vocabulary) if vocabulary else markup.View(text, [whole])
+        if kind.vocabulary:
+            self._view = markup.prose(text, kind.vocabulary)
+        else:
+            spans = markdown.outside_code(text) if kind is MARKDOWN else [(0, len(text))]
+            self._view = markup.View(text, (markup.Piece(a, b, text[a:b]) for a, b in spans))
         self.places = places_for_marks(self._view.text)
 
     def marked(self, mark: str, escape: Callable[[str], str] = str) -> str:
@@ -58,15 +62,13 @@ class Cover:
         self._kind = kind = format_of(data, name)
         document = parse_document(data, name)
         if kind.name == "text" or kind is HTML:
-            self._sources = {name: _Source(data, kind.vocabulary)}
+            self._sources = {name: _Source(data, kind)}
         elif kind.marked_members:
             with opened(File.outermost(data, name), kind.name) as archive:
                 members = (
                     each for each in archive.names if re.fullmatch(kind.marked_members, each)
                 )
-                self._sources = {
-                    each: _Source(archive.read(each), kind.vocabulary) for each in members
-                }
+                self._sources = {each: _Source(archive.read(each), kind) for each in members}
         else:
             raise InputError(
                 f"{kind.name} files cannot be marked. Use text, HTML, docx, pptx, odt or odp."
@@ -115,9 +117,7 @@ def embed_file(
     >>> wmtrace.inspect_document(document).result["findings"][0]["payload"]
     'copy 7'
     """
-    if keyring is None and key is not None:
-        raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
-    secret = keyring.select(key, dialect="zero-width").secret if keyring else None
+    secret = marking_secret(keyring, key)
     return Cover(data, name).marked(write_mark(payload, secret=secret))
 
 
@@ -166,7 +166,7 @@ def trace(text: str, *, keyring: Keyring) -> list[str]:
     >>> trace(wmtrace.embed("The board met.", "Ann Lee", keyring=keyring), keyring=keyring)
     ['Ann Lee']
     """
-    bundle = keyring.mask.findings(characters.inspect(text, secrets=keyring.secrets()))
+    bundle = inspect(text, keyring=keyring)
     authentic = (each for each in bundle.result["findings"] if "key_id" in each)
     return list(dict.fromkeys(each["payload"] for each in authentic))
 

@@ -85,7 +85,7 @@ class PointTable(ABC):
 
     def log_likelihood_ratios(self, sums: NDArray[np.floating]) -> Floats:
         """For each tilt, from points followed by counts. The largest is Chernoff's -ln p."""
-        return self._ratio_coefficients.astype(sums.dtype, copy=False) @ sums
+        return self.ratio_coefficients.T.astype(sums.dtype, copy=False) @ sums
 
     def likeliest_tilt(self, sums: Floats) -> tuple[float, Floats]:
         """The tilt at which `sums` has its expected points, and each class's `log_mgfs` there."""
@@ -93,8 +93,9 @@ class PointTable(ABC):
         return tilt, np.log(self.laws @ np.exp(np.minimum(tilt * self.values, 700)))
 
     @cached_property
-    def _ratio_coefficients(self) -> Floats:
-        return np.column_stack([self.tilts, -self.log_mgfs])
+    def ratio_coefficients(self) -> Floats:
+        """What a point, and then a token of each class, adds to them: (1 + classes, tilts)."""
+        return np.ascontiguousarray(np.vstack([self.tilts, -self.log_mgfs.T]))
 
 
 class EqualPoints(PointTable):

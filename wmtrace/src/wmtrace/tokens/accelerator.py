@@ -9,6 +9,8 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 # tokie recognises a model's splitting rule from its look, and can guess wrong. This text tells
@@ -34,14 +36,15 @@ class Accelerator:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
 
-    def ids(self, text: str) -> list[int] | None:
+    def ids(self, text: str) -> NDArray[np.uint32] | None:
         """None for a text on which the two libraries may differ."""
         unusual = set(text.encode().translate(None, _ORDINARY_ASCII).decode())
         if "\t'" in text or any(map(_is_disputed, unusual)):
             return None
         if any(map(str.isspace, unusual)) and _ODD_SPACE_AFTER_SPACE.search(text):
             return None
-        return self._tokenizer.encode(text, add_special_tokens=False).ids
+        # pyrefly: ignore[missing-attribute]  # It is documented, but not in tokie's stubs.
+        return self._tokenizer.encode_batch_flat([text], add_special_tokens=False)[0]
 
 
 def load_accelerator(path: Path, reference: Tokenizer) -> Accelerator | None:
@@ -56,7 +59,7 @@ def load_accelerator(path: Path, reference: Tokenizer) -> Accelerator | None:
     probes = [_PROBE, *(f"a {token} b{token}\n" for token in added)]
     expected = reference.encode_batch_fast(probes, add_special_tokens=False)
     agrees = all(
-        accelerator.ids(probe) in (encoding.ids, None)
+        (ids := accelerator.ids(probe)) is None or ids.tolist() == encoding.ids
         for probe, encoding in zip(probes, expected, strict=True)
     )
     return accelerator if agrees else None

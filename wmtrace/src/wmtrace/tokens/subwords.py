@@ -23,10 +23,7 @@ _CHARACTERS_BEFORE_ACCELERATING = 2**18
 
 # A byte-level vocabulary writes printable bytes as themselves, and the others from U+0100 on.
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
-_BYTE_OF_SYMBOL = {
-    chr(256 + _UNPRINTABLE.index(byte) if byte in _UNPRINTABLE else byte): bytes([byte])
-    for byte in range(256)
-}
+_BYTE_OF_SYMBOL = dict(enumerate(_UNPRINTABLE, 256))
 _BYTE_PIECE = re.compile("<0x([0-9A-F]{2})>")
 
 
@@ -49,7 +46,10 @@ class SubwordTokenizer(TextTokenizer):
         """What a token spells in running text, with its leading space. An unknown id is empty."""
         piece = self._tokenizer.id_to_token(token) or ""
         if self._is_byte_level:
-            return b"".join(_BYTE_OF_SYMBOL.get(symbol) or symbol.encode() for symbol in piece)
+            try:
+                return piece.translate(_BYTE_OF_SYMBOL).encode("latin-1")
+            except UnicodeEncodeError:  # An added token, which is spelled as it is.
+                return piece.encode()
         if byte := _BYTE_PIECE.fullmatch(piece):
             return bytes.fromhex(byte[1])
         if isinstance(self._tokenizer.decoder, decoders.WordPiece):
@@ -58,7 +58,7 @@ class SubwordTokenizer(TextTokenizer):
 
     def chunk_ids(self, text: str, start: int, end: int) -> NDArray[np.uint32]:
         origin, skipped = self._lead_in(text, start)
-        return np.frombuffer(array("I", self._ids(text[origin:end])), np.uint32)[skipped:]
+        return self._ids(text[origin:end])[skipped:]
 
     def chunk_extents(self, text: str, start: int, end: int, ids: Ints) -> Ints:
         if self._is_byte_level:
@@ -96,7 +96,7 @@ class SubwordTokenizer(TextTokenizer):
         origin = max(0, start - _LEAD_IN_CHARACTERS)
         return origin, len(self._ids(text[origin:start])) if start else 0
 
-    def _ids(self, text: str) -> list[int]:
+    def _ids(self, text: str) -> NDArray[np.uint32]:
         text = _encodable(text)
         self._calls += 1
         self._characters += len(text)
@@ -105,7 +105,10 @@ class SubwordTokenizer(TextTokenizer):
             or self._characters > _CHARACTERS_BEFORE_ACCELERATING
         )
         ids = self._accelerator.ids(text) if is_busy and self._accelerator else None
-        return ids or self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids
+        if ids is None:
+            encoding = self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0]
+            return np.frombuffer(array("I", encoding.ids), np.uint32)
+        return ids
 
 
 def _extents_of_bytes(data: bytes, lengths: Ints) -> Ints:
@@ -120,7 +123,7 @@ def _extents_of_bytes(data: bytes, lengths: Ints) -> Ints:
 
 def _encodable(text: str) -> str:
     """Lone surrogates become question marks."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 @lru_cache(maxsize=8)

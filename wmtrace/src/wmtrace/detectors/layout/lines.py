@@ -1,19 +1,20 @@
 """Undoing reply quoting, line wrapping, hyphenation and collapsed paragraph breaks."""
 
 import re
-from typing import NamedTuple
+from itertools import chain
 
 from wmtrace.core.edits import Edit, Edited
 from wmtrace.tokens.chunks import chunk_bounds
 
 _QUOTE_MARKS = re.compile(r"^ ?(?:> ?)+", re.MULTILINE)
-_QUOTED_LINES = re.compile(r">[^\n]*+\n ?>(?!>> )")
+_QUOTED_LINES = re.compile(r">[^\n>]*+\n ?>(?!>> )")
 _SINGLE_BREAK = re.compile(r"\n(?<!\n\n)(?!\n)")  # With none, no line is joined or parted.
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]|#{1,6})\s")
-_CLAUSE_ENDS = tuple(".!?:;\"')]}*\u2019\u201d\u3002\uff01\uff1f\uff1a")
+_CLAUSE_ENDS = ".!?:;\"')]}*\u2019\u201d\u3002\uff01\uff1f\uff1a"
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]")
 _JUSTIFYING_SPACES = re.compile(r"  (?<=\S  ) *+(?=\S)")
 _FENCE = "```"
+_PARAGRAPH_ENDS = (*_CLAUSE_ENDS, ",", _FENCE)
 
 # Lines are wrapped to widths between these, from a newspaper's column to a landscape page.
 _NARROWEST = 20
@@ -23,6 +24,11 @@ _NEIGHBOURS = 4
 # In proportional type, lines of equal width differ in their count of characters.
 _FULL = 0.85
 
+_Break = tuple[int, int, str, str, int, bool, bool]
+"""The white space between two lines of prose: its start and end, the two lines, the second's
+indent, whether it has no blank line, and whether it cuts a sentence. A named tuple would double
+the time for a wrapped page."""
+
 
 def rejoin_lines(source: Edited) -> Edited:
     result = source
@@ -30,44 +36,26 @@ def rejoin_lines(source: Edited) -> Edited:
         result = result.substitute(_QUOTE_MARKS, "")
     text = result.text
     chunks = chunk_bounds(text) if _SINGLE_BREAK.search(text) else ()
-    result = result.apply(
-        edit for start, end in chunks for edit in _line_breaks(text[start:end], start)
-    )
+    edits = (_line_breaks(text[start:end], start) for start, end in chunks)
+    result = result.apply(chain.from_iterable(edits))
     return source if result is source else result.substitute(_JUSTIFYING_SPACES, " ")
-
-
-class _Break(NamedTuple):
-    """The white space between two lines of prose."""
-
-    start: int
-    end: int
-    line: str
-    following: str
-    indentation: int
-    """Of the following line."""
-    is_single: bool
-    mid_sentence: bool
 
 
 def _line_breaks(text: str, origin: int) -> list[Edit]:
     """Breaks that may be either kind are changed only where others are clearly of that kind."""
     breaks = _prose_breaks(text, origin)
-    is_wrapped = any(each.mid_sentence and each.is_single for each in breaks)
-    lengths = [len(each.line) for each in breaks]
+    is_wrapped = any(is_single and mid_sentence for *_, is_single, mid_sentence in breaks)
+    lengths = [len(each[2]) for each in breaks]
     joins: list[Edit] = []
     paragraphs: list[Edit] = []
     is_collapsed = False
-    for index, each in enumerate(breaks):
+    for index, (start, end, line, following, indent, is_single, mid_sentence) in enumerate(breaks):
         # The end of a page or a column can put a blank line in the middle of a sentence.
-        if is_wrapped and each.mid_sentence:
-            joins.append(_join(each))
-        elif not each.is_single:
-            continue
-        elif is_wrapped and _is_full(lengths, index, each.following):
-            joins.append(_join(each))
-        elif each.line.endswith((*_CLAUSE_ENDS, ",", _FENCE)):
-            is_collapsed |= _models_leave_a_blank_line(each.line, each.following)
-            paragraphs.append((each.start, each.end - each.indentation, "\n\n"))
+        if is_wrapped and (mid_sentence or (is_single and _is_full(lengths, index, following))):
+            joins.append(_join(start, end, line, following))
+        elif is_single and line.endswith(_PARAGRAPH_ENDS):
+            is_collapsed = is_collapsed or _models_leave_a_blank_line(line, following)
+            paragraphs.append((start, end - indent, "\n\n"))
     return sorted(joins + paragraphs) if is_collapsed else joins
 
 
@@ -75,33 +63,30 @@ def _prose_breaks(text: str, origin: int) -> list[_Break]:
     breaks: list[_Break] = []
     line = ""
     line_end = 0
-    blank_lines = 0
+    is_single = True
     in_code = False
+    has_fence = _FENCE in text
     for raw in text.split("\n"):
         if following := raw.strip():
-            indentation = raw.index(following[0])
-            start = origin + indentation
+            opening = following[0]
+            indent = raw.index(opening)
+            start = origin + indent
             if line and not in_code:
-                mid_sentence = _breaks_a_sentence(line, following)
-                breaks.append(
-                    _Break(
-                        line_end, start, line, following, indentation, not blank_lines, mid_sentence
-                    )
+                mid_sentence = (
+                    opening.isalpha()
+                    and line[-1] not in _CLAUSE_ENDS
+                    and not opening.isupper()
+                    and _NARROWEST <= len(line) <= _WIDEST
                 )
+                breaks.append((line_end, start, line, following, indent, is_single, mid_sentence))
             line = following
             line_end = start + len(line)
-            blank_lines = 0
-            in_code ^= line.startswith(_FENCE)
+            is_single = True
+            in_code ^= has_fence and line.startswith(_FENCE)
         else:
-            blank_lines += 1
+            is_single = False
         origin += len(raw) + 1
     return breaks
-
-
-def _breaks_a_sentence(line: str, following: str) -> bool:
-    opening = following[0]
-    continues = opening.isalpha() and not opening.isupper()
-    return continues and _NARROWEST <= len(line) <= _WIDEST and not line.endswith(_CLAUSE_ENDS)
 
 
 def _opens_a_block(line: str) -> bool:
@@ -116,8 +101,7 @@ def _is_full(lengths: list[int], index: int, following: str) -> bool:
     return fills and not _opens_a_block(following)
 
 
-def _join(wrap: _Break) -> Edit:
-    start, end, line, following = wrap[:4]
+def _join(start: int, end: int, line: str, following: str) -> Edit:
     if line[-1] in "-\u2010" and line[-2:-1].isalnum():
         # Most hyphens that end a line between two letters are the typesetter's.
         splits_a_word = line[-2].isalpha() and following[0].islower()

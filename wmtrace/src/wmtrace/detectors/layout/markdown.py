@@ -29,12 +29,22 @@ def restore_markdown(source: Edited) -> list[Edited]:
 def _lists(text: str) -> Iterator[list[re.Match[str]]]:
     """Runs of labelled items, each on the line or in the paragraph after the last."""
     items: list[re.Match[str]] = []
-    for item in _LABELLED_ITEM.finditer(text):
+    for item in _labelled_items(text):
         if items and "\n" in text[items[-1].end() : item.start()].rstrip():
             yield items
             items = []
         items.append(item)
     yield items
+
+
+def _labelled_items(text: str) -> Iterator[re.Match[str]]:
+    """What `finditer` gives, without its try at every character."""
+    line_end = 0
+    while (colon := text.find(": ", line_end)) >= 0:
+        if item := _LABELLED_ITEM.match(text, text.rfind("\n", 0, colon) + 1):
+            yield item
+        if (line_end := text.find("\n", colon)) < 0:
+            return
 
 
 def _marked_up(lists: list[list[re.Match[str]]], opening: str, closing: str) -> Iterator[Edit]:

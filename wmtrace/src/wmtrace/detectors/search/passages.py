@@ -3,6 +3,7 @@
 import math
 from bisect import bisect, insort
 from collections.abc import Iterator
+from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -28,8 +29,11 @@ class PassageSearch:
     def __init__(self, scored: Scored, threshold: Threshold) -> None:
         self._scored = scored
         self._threshold = threshold
-        self._windows = promising_windows(scored, threshold.least_estimate)
         self._tests: dict[int, Test] = {}
+
+    @cached_property
+    def _windows(self) -> Windows | None:
+        return promising_windows(self._scored, self._threshold.least_estimate)
 
     def strongest(self) -> Test:
         """The test of the most promising window, which costs far less than its passage."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from wmtrace.core.arrays import Bools, Floats, Ints
 from wmtrace.detectors.scoring import NEARBY, Scored, Sums
+from wmtrace.stats.points import WeightedPoints
 
 SHORTEST_SEARCHED = 256
 """A shorter text is tested only as a whole: searching it would cost more than it could find."""
@@ -52,7 +53,7 @@ def promising_windows(scored: Scored, least: float) -> Windows | None:
 
     The last window of each length may reach past the end of the text.
     """
-    if len(scored.scores) < SHORTEST_SEARCHED:
+    if rules_out_windows(scored, least):
         return None
     blocks = -(-len(scored.scores) // _BLOCK)
     running = _running_sums(scored, blocks)
@@ -61,6 +62,35 @@ def promising_windows(scored: Scored, least: float) -> Windows | None:
     else:
         found = _by_middle(_sampled(each, running, scored, least) for each in _layouts(blocks))
     return found if len(found.starts) else None
+
+
+def rules_out_windows(scored: Scored, least: float) -> bool:
+    """Whether a quick bound shows that no window's `approx_neg_log_p` is above `least`."""
+    if len(scored.scores) < SHORTEST_SEARCHED:
+        return True
+    blocks = -(-len(scored.scores) // _BLOCK)
+    # Longer texts gain little, and keys with equal points would have to load Numba for it.
+    if blocks > _FEW_BLOCKS or not isinstance(scored.table, WeightedPoints):
+        return False
+    from wmtrace.detectors.search.screen import reaches_log_ratio
+
+    def reaches(usable: Bools, fewest_blocks: int, log_factor: float) -> bool:
+        steps = scored.points, scored.classes, usable, scored.table.ratio_coefficients
+        return reaches_log_ratio(*steps, _BLOCK, fewest_blocks, least + log_factor)
+
+    short, long = _least_log_factors(blocks)
+    if reaches(scored.new_nearby, 1, short):
+        return False
+    return long == math.inf or not reaches(scored.new_anywhere, NEARBY // _BLOCK, long)
+
+
+@lru_cache(maxsize=_FEW_BLOCKS)
+def _least_log_factors(blocks: int) -> tuple[float, float]:
+    """Among the windows up to `NEARBY` tokens long, and among the longer ones."""
+    layout = _whole_layout(blocks)
+    is_long = layout.stops - layout.starts > NEARBY
+    factors = layout.log_factors
+    return float(factors[~is_long].min()), float(factors[is_long].min(initial=math.inf))
 
 
 def _layouts(blocks: int) -> Iterator[Windows]:

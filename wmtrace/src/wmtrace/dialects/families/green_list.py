@@ -15,6 +15,8 @@ from wmtrace.stats.nulls import Coins
 
 # Where each candidate has its own green list, engines try only this many of the likeliest.
 _SELFHASH_CANDIDATES = 40
+# The CPU's generator keeps its lists, and sorts what it is asked in one call.
+_FEW_WINDOWS = 8192
 
 
 class GreenListKey(VocabularyKey):
@@ -76,6 +78,10 @@ class PermutedGreenListKey(GreenListKey, TorchKey):
     @property
     def largest_draw(self) -> int:
         return self.vocabulary
+
+    @property
+    def unsorted_windows(self) -> float:
+        return _FEW_WINDOWS if self.device == "cpu" else 0
 
     def scores(self, windows: Ints, seeds: Unsigned) -> Bools:
         is_first = self.generator.green(seeds, windows[:, -1], self.vocabulary, self._first_count)

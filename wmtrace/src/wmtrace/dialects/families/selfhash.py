@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from wmtrace.core.arrays import MASK64, Ints, Unsigned
-from wmtrace.dialects.base import CONTEXT_FREE_INFLATION, SELFHASH_INFLATION, Inflation
+from wmtrace.dialects.base import OWN_HASH_INFLATION, SELFHASH_INFLATION, Inflation
 from wmtrace.prng.devices import Device
 
 TABLE_SIZE = 1_000_003
@@ -35,4 +35,4 @@ def selfhash_inflation(width: int) -> Inflation:
 
     At width 1 all are.
     """
-    return CONTEXT_FREE_INFLATION if width == 1 else SELFHASH_INFLATION
+    return OWN_HASH_INFLATION if width == 1 else SELFHASH_INFLATION

@@ -55,6 +55,7 @@ _RECOGNISED_BYTES = 2**16
 _MAILDIR_NAME = re.compile(r"\d{9,}\.[^.]+\.")
 
 TEXT = Format("text", ".formats.text")
+MARKDOWN = Format("text", ".formats.markdown", ".md .markdown .mdx .rmd .qmd")
 HTML = Format(
     "html", ".formats.html.reader", ".html .htm .xhtml", opening=_HTML, vocabulary=markup.HTML
 )
@@ -66,7 +67,7 @@ _office = partial(Format, vocabulary=markup.OFFICE)
 _open = partial(Format, vocabulary=markup.OPEN_DOCUMENT)
 FORMATS = (
     *(TEXT, HTML, JSON, MAIL, MBOX, ZIP),
-    Format("text", ".formats.markdown", ".md .markdown .mdx .rmd .qmd"),
+    MARKDOWN,
     Format("pdf", ".formats.pdf.reader", ".pdf", b"%PDF-"),
     Format("rtf", ".formats.rtf", signature=rb"\{\\rtf"),
     Format(

@@ -8,7 +8,7 @@ from wmtrace.inputs.documents.formats.html.ordinary import use_of_comment
 
 _CONSTRUCTS = re.compile(
     r"^[ \t>]*+(?P<fence>```++|~~~++)[^`\n]*+$(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
-    r"|`++[^`\n]*+`++"
+    r"|(?P<code>`++[^`\n]*+`++)"
     r"|<!--(?P<comment>(?s:.*?))(?:-->|\Z)"
     r"""|^\[[^\]\n]{1,40}\]: *(?:#|<>) +[("'](?P<reference>.*)[)"'][ \r]*$"""
     r"|(?P<opening><(?P<tag>div|span|p|font|section|small)\s[^<>]{0,500}"
@@ -21,6 +21,13 @@ def read(file: File) -> Extract:
     found = Extract()
     add(found, "", file.text(), "")
     return found
+
+
+def outside_code(source: str) -> list[tuple[int, int]]:
+    """The stretches between fenced blocks and spans in backticks."""
+    code = (match for match in _CONSTRUCTS.finditer(source) if match["fence"] or match["code"])
+    edges = [0, *(edge for match in code for edge in match.span()), len(source)]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def add(found: Extract, place: str, source: str, end: str = "\n\n") -> None:
