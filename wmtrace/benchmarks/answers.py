@@ -76,9 +76,9 @@ def _plan() -> Iterator[Answer]:
     yield from ask("one key", SMALL, "gumbel", held_out[:30], 200, settings={"key": ONE_KEY})
 
     seeds = count(1000)
-    yield from ask("prose", LARGE, "gumbel", held_out[:36], 160)
-    yield from ask("prose", LARGE, "synthid", held_out[:36], 200)
-    yield from ask("prose", LARGE, "lefthash", held_out[:24], 320)
+    yield from ask("development", LARGE, "gumbel", held_out[:36], 160)
+    yield from ask("development", LARGE, "synthid", held_out[:36], 200)
+    yield from ask("development", LARGE, "lefthash", held_out[:24], 320)
     few = held_out[::3][:12]
     openings = [f"Today we ask {topic}." for topic in prompts.HELD_OUT_TOPICS]
     for scheme in SCHEMES:
@@ -91,6 +91,11 @@ def _plan() -> Iterator[Answer]:
     yield from ask("guide", LARGE, "lefthash", few, 120, **strong)
     yield from ask("guide", LARGE, "lefthash", few, 120, **strong, **hot)
     yield from ask("guide", LARGE, "gumbel", few, 260, temperature=0.3)
+
+    seeds = count(2000)
+    headline = prompts.prose(prompts.HEADLINE_TOPICS, 2)
+    for scheme, length in zip(SCHEMES, (160, 200, 320), strict=True):
+        yield from ask("prose", LARGE, scheme, headline, length)
 
 
 def answers(group: str) -> list[Answer]:

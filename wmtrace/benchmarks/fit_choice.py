@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from scipy import optimize, sparse, special
 
-from answers import SMALL, Answer, answers, forecasts
+from answers import LARGE, SMALL, Answer, answers, forecasts
 from wmtrace.choice import features
 from wmtrace.choice.kernels import repeat_lengths
 from wmtrace.core.arrays import Floats
@@ -23,9 +23,9 @@ STRANGER = "distilbert/distilgpt2"
 WORDS = 200
 RIDGE = 8.0
 HIDDEN_UNITS = 8
-CLASS_EDGES = special.logit([0.02, 0.07, 0.14, 0.22, 0.3, 0.39, 0.49, 0.6, 0.72])
+CLASS_EDGES = special.logit([0.02, 0.07, 0.14, 0.22, 0.3, 0.39, 0.49, 0.6, 0.72, 0.85])
 # A share of every class is spread evenly over the levels, for texts unlike the fitted ones.
-HEDGE = 0.05
+HEDGE = 0.03
 
 
 def common_words(texts: list[Answer]) -> dict[bytes, int]:
@@ -107,10 +107,13 @@ def mixtures(log_odds: Floats, probabilities: Floats) -> Floats:
 def main() -> None:
     texts = answers("fit")
     words = common_words(texts)
-    # A proxy may be a stranger, the writer itself, or the writer with its prompt.
+    # A proxy may be a stranger, a relative or the writer, with the prompt or without. Fitted on the
+    # writer alone, the network would trust a relative too far.
     readings = [(text, STRANGER, False) for text in texts[2::4]]
+    readings += [(text, LARGE, False) for text in texts[3::4] + texts[1::4]]
+    readings += [(text, LARGE, True) for text in texts[2::8]]
     readings += [(text, SMALL, True) for text in texts[::4]]
-    readings += [(text, SMALL, False) for text in texts[1::4]]
+    readings += [(text, SMALL, False) for text in texts[1::16]]
 
     design = sparse.vstack([design_matrix(text, words, prompted=False) for text in texts])
     choice = 1 - np.concatenate([text.probabilities for text in texts])

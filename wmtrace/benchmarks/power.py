@@ -1,6 +1,6 @@
 """Tokens needed to find half of the marked answers, at the default alpha, on held-out topics.
 
-python benchmarks/power.py [prose] [others] [guide] [misses] [OPTIONS]
+python benchmarks/power.py [prose] [development] [others] [guide] [misses] [OPTIONS]
 """
 
 import argparse
@@ -143,8 +143,8 @@ def print_row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def prose(tests: list[str], plot: str | None) -> None:
-    texts = by_scheme("prose")
+def prose(group: str, tests: list[str], plot: str | None) -> None:
+    texts = by_scheme(group)
     print_row("Test", *SCHEMES, "Fewer by")
     curves: dict[str, list[Floats]] = {}
     for name in dict.fromkeys(["plain", *tests]):
@@ -232,7 +232,8 @@ def main() -> None:
     parser.add_argument("--plot")
     options = parser.parse_args()
     parts = {
-        "prose": partial(prose, options.tests, options.plot),
+        "prose": partial(prose, "prose", options.tests, options.plot),
+        "development": partial(prose, "development", options.tests, None),
         "others": partial(others, options.groups),
         "guide": guide,
         "misses": misses,

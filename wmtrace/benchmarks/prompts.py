@@ -1,4 +1,4 @@
-"""Prompts for the power study. No topic is in both sets."""
+"""Prompts for the power study. No topic is in two sets."""
 
 from itertools import cycle
 
@@ -71,6 +71,33 @@ HELD_OUT_TOPICS = [
     "how jazz began",
     "why passwords leak",
     "how to host a dinner",
+]
+# Those of the headline figures. Nothing was chosen by looking at their answers.
+HEADLINE_TOPICS = [
+    "how lighthouses were built",
+    "why flights are overbooked",
+    "how to choose a mattress",
+    "how cheese is aged",
+    "why rivers meander",
+    "how to ask for a raise",
+    "how submarines dive",
+    "why coral reefs bleach",
+    "how to run a marathon",
+    "how the post is sorted",
+    "why rents go up",
+    "how to teach a child to read",
+    "how telescopes focus light",
+    "why birds sing",
+    "how to settle a quarrel",
+    "how glass is blown",
+    "why the dinosaurs died",
+    "how to read a contract",
+    "how windmills turn",
+    "why people garden",
+    "how to return a faulty kettle",
+    "how an orchestra rehearses",
+    "why harvests fail",
+    "how to welcome a new neighbour",
 ]
 FITTING_TASKS = [
     "merges two sorted lists",

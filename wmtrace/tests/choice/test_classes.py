@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from wmtrace.choice import classes
+import wmtrace
+from wmtrace.choice import classes, kernels
 from wmtrace.choice.classes import judge_choices
 from wmtrace.choice.kernels import repeat_lengths
 from wmtrace.tokens.subwords import load_tokenizer
@@ -78,3 +79,28 @@ def test_a_long_text_is_read_in_overlapping_passes_up_to_a_limit(prose, monkeypa
     limited, without = judge_choices(tokens, GPT2, GPT2), judge_choices(tokens, GPT2)
     assert (limited.classes[30:] == without.classes[30:]).all()
     assert (limited.classes[:30] != without.classes[:30]).any()
+
+
+def test_a_tokenizer_that_cannot_be_loaded_earns_no_smaller_factor(keyed):
+    table = {"dialect": "markllm-unigram", "hash_key": 7, "vocab_size": 50257}
+    key = wmtrace.Keyring({"key": table})["key"]
+    tokens = np.arange(300)
+    windows = key.windows(tokens)
+    green = tokens[key.scores(windows, key.seeds(windows)).astype(bool)][:40].tolist()
+    without = keyed(green, table).result["p_value"]
+    assert keyed(green, table | {"tokenizer": "./missing.json"}).result["p_value"] == without < 1e-6
+
+
+@pytest.mark.hub
+def test_a_token_that_another_thread_met_meanwhile_is_no_error(monkeypatch):
+    vocabulary = classes._Vocabulary(load_tokenizer(GPT2))
+    tokens = np.arange(1000, 1020)
+    summed = kernels.summed_effects
+
+    def overtaken(*arguments):
+        sums = summed(*arguments)
+        vocabulary._meet(tokens.tolist(), vocabulary.tokenizer)
+        return sums
+
+    monkeypatch.setattr(kernels, "summed_effects", overtaken)
+    assert np.isfinite(vocabulary.log_odds(tokens)).all()

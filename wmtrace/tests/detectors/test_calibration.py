@@ -12,7 +12,7 @@ import wmtrace
 from wmtrace.detectors.greenlist import is_green
 from wmtrace.detectors.outcomes import point_rule
 from wmtrace.detectors.scoring import draw, score_each, score_tokens
-from wmtrace.stats.likelihoods import fair_layers_law
+from wmtrace.stats.likelihoods import layer_weights
 from wmtrace.stats.nulls import z_score
 from wmtrace.tokens.words import WORDS
 
@@ -135,8 +135,7 @@ def test_synthid_weights_are_judged_against_the_tables_own_patterns():
     rule = point_rule(key)
     _, outcomes = rule.observe(key, every_hash, key.seeds(every_hash))
     np.testing.assert_allclose(rule.table.points[:, outcomes].mean(axis=1), rule.table.means)
-    fair = fair_layers_law(30)[: rule.table.points.shape[1]]
-    assert abs(rule.table.points[-1] @ fair - rule.table.means[-1]) > 0.005
+    assert abs(outcomes.mean() - layer_weights(30).sum() / 2) > 0.005
 
 
 @pytest.mark.parametrize(

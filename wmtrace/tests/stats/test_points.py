@@ -11,13 +11,22 @@ from wmtrace.stats import likelihoods
 from wmtrace.stats.lattice import log_lattice_tail
 from wmtrace.stats.points import WeightedPoints
 
+
+def fair_layers_law(layers):
+    """The law of a tournament's outcome, if its g-values are independent fair coins."""
+    law = np.ones(1)
+    for weight in likelihoods.layer_weights(layers).tolist():
+        law = (np.pad(law, (0, weight)) + np.pad(law, (weight, 0))) / 2
+    return law
+
+
 FAMILIES = {
     "green": likelihoods.green_likelihoods(0.25, 2.0),
     "green, strong and rare": likelihoods.green_likelihoods(0.01, 50.0),
     "gumbel": likelihoods.gumbel_likelihoods(0.0),
     "dual-key": likelihoods.gumbel_likelihoods(0.1),
-    "synthid": likelihoods.tournament_likelihoods(likelihoods.fair_layers_law(30)),
-    "synthid, one layer": likelihoods.tournament_likelihoods(likelihoods.fair_layers_law(1)),
+    "synthid": likelihoods.tournament_likelihoods(fair_layers_law(30)),
+    "synthid, one layer": likelihoods.tournament_likelihoods(fair_layers_law(1)),
 }
 
 
@@ -97,3 +106,23 @@ def test_power_is_how_often_a_typical_mark_is_significant(family, each):
         for points, law in zip(table.points, marked, strict=True)
     )
     assert table.power(counts, math.log(1e-4)) == pytest.approx((totals >= needed).mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("level", [1, 2, 4])
+def test_synthids_likelihoods_are_those_of_played_tournaments(level):
+    """A winner's outcomes are higher than chance, and also less spread."""
+    own = likelihoods.CHOICE_LEVELS[level]
+    g_values = np.random.default_rng(0).integers(0, 2, (30, 40_000, 4))  # (layers, games, tokens)
+    chances = np.array([own, *(1 - own) * np.array([0.6, 0.3, 0.1])])
+    for layer in g_values:
+        chances = chances * (1 + layer - (chances * layer).sum(axis=1, keepdims=True))
+    laws = FAMILIES["synthid"]
+    outcomes = likelihoods.layer_weights(30) @ g_values[:, :, 0]
+    played = np.bincount(outcomes, chances[:, 0], len(laws.unmarked))
+
+    def moments(law):
+        return stats.rv_discrete(values=(np.arange(len(law)), law / law.sum())).stats()
+
+    mean, variance = moments(laws.ratios[level] * laws.unmarked)
+    assert (mean, variance) == pytest.approx(moments(played), rel=0.08)
+    assert variance < 0.9 * moments(laws.unmarked)[1]

@@ -78,7 +78,8 @@ def _kind(spelling: str) -> _Kind:
 def proxy_features(forecasts: Floats, log_odds: Floats, *, prompted: bool) -> Floats:
     """From a proxy's forecasts (tokens, 3) and the model-free log-odds, to (tokens, inputs).
 
-    The averages nearby show how well the proxy knows the text, and so how far to trust it.
+    The averages nearby show how well the proxy knows the text, and so how far to trust it. The
+    last is high where the text often takes tokens that a sharper sampler would have avoided.
     """
     surprisals, sharp_surprisals, entropies = forecasts.T
     columns = [
@@ -89,6 +90,7 @@ def proxy_features(forecasts: Floats, log_odds: Floats, *, prompted: bool) -> Fl
         np.log1p(entropies),
         _nearby_mean(np.log1p(surprisals)),
         _nearby_mean(np.log1p(entropies)),
+        _nearby_mean(np.sqrt(np.maximum(sharp_surprisals - surprisals, 0))),
         np.full(len(log_odds), float(prompted)),
     ]
     return np.stack(columns, axis=1)

@@ -23,6 +23,8 @@ _LAST_BIN = 64
 # Early layers of a tournament use up the choice, and leave less of it to later ones.
 _FIRST_LAYER_WEIGHT = 8
 _LAYERS_PER_E_FOLD = 16
+# It gave the most evidence in simulated tournaments of 9 and 30 layers.
+_LOG_ODDS_PER_OUTCOME = 0.14
 
 
 class Likelihoods(NamedTuple):
@@ -76,19 +78,17 @@ def layer_weights(layers: int) -> Outcomes:
     return weights.round().astype(np.uint8)
 
 
-def fair_layers_law(layers: int) -> Floats:
-    """The law of a tournament's outcome, if its g-values are independent fair coins."""
-    law = np.ones(1)
-    for weight in layer_weights(layers).tolist():
-        law = (np.pad(law, (0, weight)) + np.pad(law, (weight, 0))) / 2
-    return law
-
-
 def tournament_likelihoods(unmarked: Floats) -> Likelihoods:
-    """A token of probability p wins with a first g-value of 1 at the rate 1/2 + (1 - p)/4."""
-    first_rates = 0.5 + (1 - CHOICE_LEVELS) / 4
-    tilts = np.log(first_rates / (1 - first_rates)) / _FIRST_LAYER_WEIGHT
-    return _normalised(unmarked, np.exp(np.outer(tilts, np.arange(len(unmarked)))))
+    """Each g-value of 1 raises a token's log-odds of winning, which it does with probability p.
+
+    So the ratio levels off at 1 / p: a likely token gains little from many, and seldom has few.
+    """
+    outcomes = np.arange(len(unmarked))
+    gains = _LOG_ODDS_PER_OUTCOME * (outcomes - unmarked @ outcomes)
+    # MacKay's correction, so that the chance of winning is still about p on average.
+    stretch = math.sqrt(1 + math.pi / 8 * (unmarked @ gains**2))
+    odds_against = (1 / CHOICE_LEVELS - 1) ** stretch
+    return _normalised(unmarked, 1 / (1 + np.outer(odds_against, np.exp(-gains))))
 
 
 def _normalised(unmarked: Floats, ratios: Floats) -> Likelihoods:
