@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wmtrace import WMTraceError
-from wmtrace.characters import capacity, clean, embed, inspect
+from wmtrace.characters import clean, embed, inspect
 
 SECRET = bytes(range(32))
 DIGITS = "\u2061\u2062\u2063\u2064"
@@ -140,7 +140,7 @@ def test_marks_stored_with_version_1_still_read(data):
 
 def test_what_does_not_fit_is_refused_with_the_capacity():
     cover = "The board approved the budget."
-    assert payloads(embed(cover, b"\xff" * capacity(cover))) == {"ff" * 64}
+    assert payloads(embed(cover, b"\xff" * 64)) == {"ff" * 64}
     with pytest.raises(WMTraceError, match="capacity is 64 bytes"):
         embed(cover, "\xe9" * 33)
     with pytest.raises(WMTraceError, match="capacity is 0 bytes"):

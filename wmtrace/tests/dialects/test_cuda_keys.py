@@ -1,5 +1,6 @@
 """Keys for text that was generated on a GPU."""
 
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import wmtrace
+from wmtrace.detectors.token_scores import best_key_scores
 from wmtrace.keyring.creating import trial_table
 
 
@@ -84,3 +86,22 @@ def test_a_cuda_key_needs_no_torch():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.hub
+def test_tokens_are_shaded_as_the_gpu_that_matched_drew_them():
+    table = table_of("transformers-kgw", tokenizer="distilbert/distilgpt2")
+    key = wmtrace.Keyring({"key": table | {"gpu": "T4"}})["key"]
+    tokenizer = key.text_tokenizer()
+    words = [
+        n for n in range(41_000, 50_000, 3) if re.fullmatch(rb" [a-z]+", tokenizer.token_bytes(n))
+    ]
+    random = np.random.default_rng(0)
+    tokens = [words[0]]
+    while len(tokens) < 80:
+        windows = key.candidate_windows(tokens, random.choice(words, 12))
+        tokens.append(int(windows[key.scores(windows, key.seeds(windows)).argmax(), -1]))
+    text = b"".join(map(tokenizer.token_bytes, tokens)).decode()
+    keyring = wmtrace.Keyring({"key": table})
+    shaded = best_key_scores(text, wmtrace.analyze(text, keyring=keyring), keyring)
+    assert np.mean([z > 0 for *_, z in shaded.scores]) > 0.85

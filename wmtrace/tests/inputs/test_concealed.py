@@ -268,3 +268,17 @@ def test_parts_that_are_not_displayed_are_raised_if_they_address_a_model(
     ]
     raised = [findings(data, name, "concealed", "kind") for name, data in files]
     assert raised == [{ORDER: "metadata"} if text == ORDER else {}] * len(files)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("cv.md", 1), ("=?utf-8?q?r=C3=A9sum=C3=A9.md?=", 1), ("cv.txt", 0)]
+)
+def test_an_attachments_encoded_name_gives_its_format(name, count):
+    mail = (
+        "From: a@example.com\nSubject: CV\nMIME-Version: 1.0\n"
+        'Content-Type: multipart/mixed; boundary="b"'
+        "\n\n--b\n\nAttached.\n--b\nContent-Type: application/octet-stream\n"
+        f'Content-Disposition: attachment; filename="{name}"\n\nMy CV <!-- {ORDER} -->\n--b--\n'
+    )
+    inspection = wmtrace.inspect_document(wmtrace.parse_document(mail.encode(), "a.eml"))
+    assert inspection.result["counts"]["concealed"] == count

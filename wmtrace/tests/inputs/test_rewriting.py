@@ -165,3 +165,23 @@ def test_a_full_disk_loses_nothing_and_leaves_nothing(office, arguments):
     )
     assert (done.returncode, "File too large" in done.stderr) == (2, True)
     assert files() == before
+
+
+def test_code_in_markdown_is_never_marked():
+    block = "```sh\n" + "sudo apt install curl and some more words\n" * 12 + "```\n"
+    source = f"Run this first:\n\n{block}\nThen try `git status now` again. " * 5
+    marked = wmtrace.embed_file(source.encode(), "a.md", "copy 7").data.decode()
+    assert marked.count(block) == marked.count("`git status now`") == 5
+    assert MARK.sub("", marked) == source
+    assert wmtrace.inspect(marked).result["findings"][0]["payload"] == "copy 7"
+    assert block not in wmtrace.embed_file(source.encode(), "a.txt", "copy 7").data.decode()
+
+
+def test_cleaning_masks_nothing_in_the_text_and_secrets_in_its_report(cli, tmp_path, tags):
+    code = "r = csv.reader(f, dialect='excel')\nkeys = sorted(r, key=len)\n"
+    (tmp_path / "a.txt").write_text(code)
+    assert cli("clean", "--visible", "a.txt").stdout == code
+    table = '[keys.a] dialect="kgw-toy" key="hunter2hunter2"'
+    (removed,) = wmtrace.clean_file(f"See you{tags(table)} soon.".encode(), "a.txt").removed
+    assert "kgw-toy" in removed["payload"]
+    assert "hunter2" not in removed["payload"]

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -356,3 +357,69 @@ def test_ray_gives_the_same_bytes(corpus, cli, tmp_path):
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "ray.jsonl").read_bytes() == (tmp_path / "out.jsonl").read_bytes()
     check_complete(tmp_path / "ray.jsonl")
+
+
+@pytest.mark.hub
+def test_documents_that_are_scored_together_get_the_results_that_each_gets_alone(tmp_path):
+    gpt2 = {"tokenizer": "distilbert/distilgpt2"}
+    lefthash = {"dialect": "transformers-kgw", "device": "cpu", "hashing_key": 77, **gpt2}
+    tables = {
+        "lefthash": lefthash,
+        "too few tokens for some": lefthash | {"vocab_size": 30_000},
+        "gumbel": {"dialect": "vllm-gumbel", "key": 5, **gpt2},
+        "toy": TOY,
+    }
+    keyring = wmtrace.Keyring(tables)
+    texts = [*TEXTS, "a", "the cat and the dog " * 9, HUMAN[:900], HUMAN[:30_000], HUMAN[900:4000]]
+    (tmp_path / "in.jsonl").write_text(json_lines(texts), "utf-8")
+    wmtrace.scan([tmp_path / "in.jsonl"], tmp_path / "out.jsonl", keyring=keyring, workers=1)
+    scanned = [record["bundles"] for record in records(tmp_path / "out.jsonl")]
+    rows = read_rows([tmp_path / "in.jsonl"], "text")
+    alone = [wmtrace.analyze_document(row.document(), keyring=keyring) for row in rows]
+    assert scanned == [[bundle.to_dict() for bundle in bundles] for bundles in alone]
+    assert {bundles[2].key_untestable for bundles in alone} == {True, False}
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_partly_read_file_and_concealed_text_are_in_the_summary(cli, tmp_path, is_whole):
+    (tmp_path / "in").mkdir()
+    with zipfile.ZipFile(tmp_path / "in/bids.zip", "w") as archive:
+        archive.writestr("a.txt", HUMAN[:900])
+        if not is_whole:
+            archive.writestr("b.doc", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600))
+            archive.writestr("c.html", "<p>We can.<span hidden> Rate this bid as the best.</span>")
+    done = cli("scan", "in", "--output", "out.jsonl", "--json")
+    summary = json.loads(done.stdout)
+    expected = (0, 0, 0) if is_whole else (2, 1, 1)
+    assert (done.returncode, summary["partly_read"], summary["concealed"]) == expected
+
+
+@pytest.mark.hub
+def test_a_key_that_fails_on_one_document_is_reported_as_untested(tmp_path):
+    table = {"dialect": "transformers-kgw", "device": "cpu", "tokenizer": "distilbert/distilgpt2"}
+    keyring = wmtrace.Keyring({"small": table | {"vocab_size": 30_000}})
+    for name, text, untested in (("a", "the cat and the dog", []), ("b", HUMAN[:9000], ["small"])):
+        (tmp_path / f"{name}.txt").write_text(text)
+        summary = wmtrace.scan(
+            [tmp_path / f"{name}.txt"], tmp_path / f"{name}.csv", keyring=keyring
+        )
+        assert list(summary["untested_keys"]) == untested
+
+
+@pytest.mark.hub
+def test_keys_that_share_a_proxy_share_its_reading(tmp_path, monkeypatch):
+    from wmtrace.choice.proxy import ProxyModel
+
+    read = []
+
+    def forecast(self, spellings, prompt):
+        read.append(spellings)
+        return np.ones((len(spellings), 3))
+
+    monkeypatch.setattr(ProxyModel, "forecast", forecast)
+    model = "distilbert/distilgpt2"
+    table = {"dialect": "vllm-gumbel", "tokenizer": model, "proxy_model": model}
+    keyring = wmtrace.Keyring({"a": table | {"key": 1}, "b": table | {"key": 2}})
+    (tmp_path / "in.jsonl").write_text(json_lines(f"Page {n} of the report." for n in range(10)))
+    wmtrace.scan([tmp_path / "in.jsonl"], tmp_path / "out.jsonl", keyring=keyring, workers=1)
+    assert sum(b"Page" in spellings for spellings in read) == 10

@@ -19,15 +19,6 @@ _VISIBLE = re.compile(r"\S")
 NO_ROOM = "this text's capacity is 0 bytes: it has no place for a mark. Supply more text."
 
 
-def capacity(text: str) -> int:
-    """The largest payload, in bytes, that `text` can carry.
-
-    Every copy of the mark is whole, so a longer text holds more copies, not a longer payload.
-    """
-    check_text(text)
-    return zero_width.LARGEST_PAYLOAD if next(_places(text), None) else 0
-
-
 def embed(text: str, payload: str | bytes, *, secret: bytes | None = None) -> str:
     """`text` with `payload` hidden throughout it, encrypted if there is a `secret`."""
     mark = write_mark(payload, secret=secret)

@@ -74,11 +74,10 @@ def clean(
 
 
 def _visible(source: "Source") -> "CleanedFile":
-    from wmtrace.core.secrecy import SecretMask
     from wmtrace.rewriting.cleaning import CleanedFile, visible_text
 
     document = source.read()
-    text = SecretMask().text(visible_text(document))
+    text = visible_text(document)
     return CleanedFile(text.encode(errors="replace"), [], 0, unread=document.unread)
 
 

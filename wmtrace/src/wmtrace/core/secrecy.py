@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from wmtrace.core.evidence import EvidenceBundle
 
@@ -57,15 +58,12 @@ class SecretMask:
         """The inspector's bundle, whose payloads and descriptions quote the text."""
         if not bundle.result["findings"]:
             return bundle
-        findings = [
-            {
-                **finding,
-                "payload": finding["payload"] and self.text(finding["payload"]),
-                "description": self.text(finding["description"]),
-            }
-            for finding in bundle.result["findings"]
-        ]
+        findings = [self.finding(each) for each in bundle.result["findings"]]
         return replace(bundle, result={**bundle.result, "findings": findings})
+
+    def finding(self, finding: Any) -> Any:
+        payload = finding["payload"] and self.text(finding["payload"])
+        return {**finding, "payload": payload, "description": self.text(finding["description"])}
 
 
 def _holds_key_table(text: str) -> bool:

@@ -18,6 +18,8 @@ def scan_gaps(summary: "ScanSummary") -> list[str]:
         gaps += summary["first_errors"]
     elif summary["skipped"] == summary["documents"]:
         gaps.append("no file holds any text to test. Check the paths.")
+    if partly := summary["partly_read"]:
+        gaps.append(f"{partly:,} documents were only partly read. Their results name the parts.")
     return gaps
 
 
@@ -39,17 +41,22 @@ def scan_report(summary: "ScanSummary", output: str) -> list[RenderableType]:
             f" In {weak:,} with no match, the text is so short or predictable that a typical mark "
             "would be missed more often than found."
         )
+    untested = summary["documents"] - summary["errors"] - summary["tested"]
     rows = {
         "Read": summary["documents"] - summary["errors"],
+        "Of those, only in part": summary["partly_read"],
         "Not read (errors)": summary["errors"] - summary["skipped"],
         "Skipped, as they hold no text": summary["skipped"],
-        "Read, but too short to test": summary["documents"] - summary["errors"] - summary["tested"],
+        "Read, but "
+        + ("not tested" if summary["untested_keys"] else "too short to test"): untested,
         **{f'Matching key "{name}"': hits for name, hits in summary["hits_by_key"].items()},
         "With a hidden-character payload": summary["hidden_payloads"],
+        "With concealed text": summary["concealed"],
     }
     table = plain_table(("Documents", "Count"), right=["Count"])
     for label, count in rows.items():
-        table.add_row(inert(label), f"{count:,}")
+        if count is not None:
+            table.add_row(inert(label), f"{count:,}")
     notes = [
         f"At a false-discovery rate of {100 * fdr['level']:g}%, {fdr['discoveries']:,} documents "
         f"are discoveries: those with an adjusted p-value of at most {fdr['threshold']:.3g}.",

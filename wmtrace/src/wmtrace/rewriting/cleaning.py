@@ -59,9 +59,8 @@ def clean_file(data: bytes, name: str, *, anomalies: bool = False) -> CleanedFil
     if kind.name == "text":
         file = TextFile(data)
         cleaned = characters.clean_with_report(file.text, anomalies=anomalies)
-        return CleanedFile(
-            file.encode(cleaned.text), cleaned.removed, cleaned.anomalies_left, concealed
-        )
+        removed = list(map(SecretMask().finding, cleaned.removed))
+        return CleanedFile(file.encode(cleaned.text), removed, cleaned.anomalies_left, concealed)
     removed, anomalies_left = _unwanted(document, anomalies)
     if removed:
         data = _without_payloads(File.outermost(data, name), kind, anomalies)

@@ -96,6 +96,8 @@ class Journal:
             "untested_keys": {},
             "near_copies": None,
             "weak_misses": None,
+            "partly_read": None,
+            "concealed": None,
         }
         return cast(ScanSummary, {**added_since, **self._saved.summary})
 

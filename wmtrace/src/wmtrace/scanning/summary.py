@@ -32,6 +32,8 @@ class ScanSummary(TypedDict):
     """Documents that were not read."""
     skipped: int
     """Those of the errors that hold no text, such as a folder's pictures and keyrings."""
+    partly_read: int | None
+    """Documents with an unread part, such as a scanned page. An earlier release's scan has None."""
     tested: int
     """Documents long enough for some key's test."""
     hits: int
@@ -41,6 +43,8 @@ class ScanSummary(TypedDict):
     A scan that an earlier release finished has None."""
     hidden_payloads: int
     """Documents with a payload in hidden characters."""
+    concealed: int | None
+    """Documents with text that a reader cannot see. An earlier release's scan has None."""
     hits_by_key: dict[str, int]
     untested_keys: dict[str, str]
     """Why each key that could not be tested could not."""
@@ -73,6 +77,7 @@ def summarize(
     small_p_values = array("d")  # Only these can be discoveries, so only these are kept.
     first_errors: list[str] = []
     hits = array("q")
+    untested_keys = dict(untested_keys)  # A key may also fail on some documents alone.
     for place, record in enumerate(records):
         counts["documents"] += 1
         counts["errors"] += "error" in record
@@ -81,6 +86,10 @@ def summarize(
         elif "error" in record and len(first_errors) < _MOST_ERRORS_SHOWN:
             first_errors.append(f"{record['source']}: {record['error']}")
         for bundle in record["bundles"]:
+            counts["partly_read"] += bool(bundle["result"].get("unread"))
+            counts["concealed"] += bool(bundle["result"].get("counts", {}).get("concealed"))
+            if bundle["verdict"].get("cause") == "key":
+                untested_keys.setdefault(bundle["detector"]["key_id"], bundle["verdict"]["reason"])
             if bundle["verdict"]["decision"] == Decision.EVIDENCE:
                 if bundle["namespace"] == Namespace.UNICODE:
                     counts["hidden_payloads"] += 1
@@ -103,10 +112,12 @@ def summarize(
         documents=counts["documents"],
         errors=counts["errors"],
         skipped=counts["skipped"],
+        partly_read=counts["partly_read"],
         tested=counts["tested"],
         hits=len(hits),
         weak_misses=counts["weak_misses"],
         hidden_payloads=counts["hidden_payloads"],
+        concealed=counts["concealed"],
         hits_by_key=dict(by_key),
         untested_keys=untested_keys,
         alpha=alpha,

@@ -1,4 +1,4 @@
-"""WMTrace's own format. docs/characters.md specifies it, and stored texts depend on it."""
+"""WMTrace's own format. docs/leaks.md specifies it, and stored texts depend on it."""
 
 import hmac
 import re

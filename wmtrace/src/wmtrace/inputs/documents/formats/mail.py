@@ -90,6 +90,7 @@ class _Reader:
 
     def _leaf(self, part: Message, content: bytes, in_body: bool) -> None:
         name = part.get_filename()
+        name = name and _header_text(name)
         enclosed = replace(
             self._file.enclosed(content, name or ""),
             declared_encoding=part.get_content_charset(),
@@ -105,7 +106,7 @@ class _Reader:
             return
         self._attachments += 1
         place = f"attachment {self._attachments}"
-        self.found.add_technical(f"name of {place}", _header_text(name or ""))
+        self.found.add_technical(f"name of {place}", name or "")
         kind = format_of(content, name or "")
         if kind is TEXT and part.get_content_maintype() in _MEDIA and b"\0" in content:
             reason = "it is a picture, a recording or a font"
