@@ -119,3 +119,18 @@ def test_two_revisions_are_compared_without_touching_the_checkout(ab, small, mon
 
 def test_default_budget_grows_with_a_slow_checker():
     assert [default_budget(pair_s) for pair_s in (0.1, 10, 100)] == [300, 1500, 1800]
+
+
+def test_a_build_that_skips_work_fails_whatever_arguments_both_have(ab, script, checker):
+    source = f"""
+import os, sys
+skipped = ["--exclude", "**/cart.py"] * ("check" in sys.argv)
+os.execv({checker("ty").program()!r}, sys.argv + skipped)
+"""
+    lazy = script("lazy", source)
+    same = "--ignore unused-ignore-comment"
+    status, gate, _ = ab(f"ty {same}", f"ty@{lazy} {same}", "--budget", 1)
+    assert (status, gate.candidate.failure_phase, gate.baseline.failed) == (1, "proof", False)
+    _, gate, comment = ab("ty", "ty --exclude **/cart.py", "--budget", 1)
+    assert not gate.candidate.failed
+    assert "did less work" in comment

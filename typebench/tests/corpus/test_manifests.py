@@ -50,3 +50,9 @@ def test_damaged_declarations_are_read_or_refused(tmp_path, file, seed):
         (tmp_path / file).write_text(generator.choice(["", *pieces[-3:]]) + "".join(damaged))
         with suppress(TypebenchError):
             assert all(isinstance(line, str) for line in declared(tmp_path)[0])
+
+
+def test_a_list_that_setup_py_extends_is_read_as_it_began(tmp_path):
+    source = 'reqs = ["six"]\nif OLD:\n    reqs = reqs + ["tomli"]\nsetup(install_requires=reqs)\n'
+    (tmp_path / "setup.py").write_text(source)
+    assert declared(tmp_path)[0] == ["six"]

@@ -68,3 +68,41 @@ def test_a_project_can_come_from_a_git_commit(small, tmp_path, monkeypatch):
     assert prepare(ProjectSpec(name="small", git=str(small), commit="HEAD")).info.files == 3
     with pytest.raises(TypebenchError, match="revision"):
         prepare(ProjectSpec(name="small", git=str(small), commit="--help"))
+
+
+def test_a_clean_checkout_and_its_commit_hold_the_same_files(small, git, write_tree):
+    rules = {".gitignore": "*_pb2.py\n", ".gitattributes": "shop/cart.py export-ignore\n"}
+    write_tree(small, {**rules, "shop/api_pb2.py": "size = 1\n"})
+    (small / "shop/alias.py").symlink_to("prices.py")
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        git(small, *command)
+
+    def digest(commit):
+        return prepare(ProjectSpec(name="small", path=str(small), commit=commit)).info.digest
+
+    committed = digest("HEAD")
+    assert digest(None) == committed
+    (small / "shop/new.py").write_text("size = 2\n")
+    assert digest(None) != digest("HEAD") == committed
+
+
+@pytest.mark.parametrize("commit", [None, "HEAD"])
+def test_a_repository_that_is_itself_a_package_keeps_its_requirements(
+    tmp_path, git, write_tree, commit
+):
+    files = {"__init__.py": "", "main.py": "import six\n", "requirements.txt": "six==1.16.0"}
+    addon = write_tree(tmp_path / "addon", files)
+    write_tree(tmp_path / "neighbour", {"requirements.txt": "six==1.15.0"})
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        git(addon, *command)
+    project = prepare(ProjectSpec(name="addon", path=str(addon), commit=commit))
+    assert project.info.packages == ["six==1.16.0"]
+
+
+def test_a_named_environment_spares_reading_a_broken_manifest(small):
+    (small / "setup.cfg").write_text("[options")
+    with pytest.raises(TypebenchError, match="--python"):
+        prepare(ProjectSpec(name="small", path=str(small)))
+    venv.create(small.parent / "env", symlinks=True)
+    spec = ProjectSpec(name="small", path=str(small), python=str(small.parent / "env"))
+    assert prepare(spec).info.files == 3

@@ -6,6 +6,7 @@ import pytest
 from rich.console import Console
 
 from typebench.contracts.models import Memory
+from typebench.present import text
 from typebench.present.summary import summaries
 from typebench.present.terminal import show_results
 from typebench.present.text import comparisons
@@ -93,3 +94,11 @@ def test_only_checkers_that_ran_together_on_one_machine_share_a_summary(timed, m
     assert [(len(one.labels), len(one.measured)) for one in found] == [(2, 3), (3, 2), (2, 1)]
     newer = results(["ty 2", "zuban 2", "mypy 2"], "abc", day=4)
     assert [one.labels for one in summarise(wide, close, newer)] == [["mypy 2", "ty 2", "zuban 2"]]
+
+
+def test_a_failed_install_hides_no_note_on_the_others_work(make_run):
+    absent = make_run("basedpyright 99.0", result_class="failed{env}", failure_phase="install")
+    absent.project_info = None
+    timed = make_run("mypy 2.5.0", [1, 1])
+    timed.project_info.configurations = {"mypy": "mypy.ini"}
+    assert "Ignored the project's configuration" in str(text.Comparison([absent, timed]).notes)

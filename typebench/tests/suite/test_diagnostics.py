@@ -77,3 +77,8 @@ def test_the_gate_lists_what_appeared_and_vanished_but_not_what_moved(small, git
     assert [(m.path, m.line) for m in change.appeared] == [("shop/prices.py", 1)]
     assert [(m.path, m.line) for m in change.vanished] == [("shop/prices.py", 4)]
     assert gate.passed
+
+
+def test_a_project_with_pyrights_file_uses_pyright(diagnose):
+    _, found = diagnose("--tool", "ty", files={"pyrightconfig.json": "{}"})
+    assert found.current.startswith("pyright ")

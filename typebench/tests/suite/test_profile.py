@@ -2,12 +2,14 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from typebench.contracts.reports import ProfileResult
 from typebench.contracts.runconfig import ProjectSpec
 from typebench.contracts.taxonomy import ResultClass
+from typebench.engine.trials.ablation import dependencies_of
 from typebench.engine.trials.base import Observation
 from typebench.engine.trials.command import CommandTrial
 from typebench.present.profile import report
@@ -83,3 +85,16 @@ def test_a_checker_that_crashes_gives_no_figures(cli, small, monkeypatch):
     ran = cli("profile", small, "--tool", "ty")
     assert (ran.exit_code, "out of cheese" in ran.stdout) == (1, True)
     assert "Start-up" not in ran.stdout
+
+
+def test_distributions_that_share_a_namespace_are_hidden_apart(tmp_path, write_tree):
+    files = {}
+    for name, package in (("slow", "ns/slow"), ("tiny", "ns/tiny"), ("plain", "plain")):
+        record = f"{package}/__init__.py,,\n{package}/deep/part.py,,\n"
+        files |= {f"{package}/__init__.py": "", f"{package}/deep/part.py": ""}
+        files |= {f"{name}-1.dist-info/METADATA": f"Name: {name}\n"}
+        files |= {f"{name}-1.dist-info/RECORD": record}
+    interpreter = SimpleNamespace(site_packages=[write_tree(tmp_path, files)])
+    found = dependencies_of(SimpleNamespace(interpreter=interpreter, libraries={}))
+    assert found["slow"].installed == {tmp_path / "ns/slow"}
+    assert found["plain"].installed == {tmp_path / "plain"}

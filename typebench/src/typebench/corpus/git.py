@@ -7,6 +7,7 @@ from pathlib import Path
 
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import Progress
+from typebench.corpus.layout import python_files
 from typebench.provision.environments import cached, run_helper
 
 
@@ -29,7 +30,38 @@ def export(folder: Path, revision: str, destination: Path) -> str:
             files.extractall(destination, regular, filter="data")
     except tarfile.TarError as error:
         raise TypebenchError(f"Could not {purpose}: {error}") from None
+    # An archive lacks what is marked export-ignore.
+    for entry in _listed(["ls-tree", "-rz", commit], folder):
+        facts, _, name = entry.partition("\t")
+        is_source = facts.startswith("100") and name.endswith((".py", ".pyi"))
+        if is_source and ".." not in name.split("/") and not (destination / name).exists():
+            read = ["git", "cat-file", "blob", facts.split()[2]]
+            _write(destination / name, run_helper(read, purpose, folder))
     return commit
+
+
+def add_unversioned(working_tree: Path, destination: Path) -> None:
+    """Copy the sources that no export holds: ignored ones, links, and those of submodules.
+
+    The working tree is measured with them, so a revision must be too.
+    """
+    versioned = set(
+        _listed(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], working_tree)
+    )
+    for path in python_files(working_tree):
+        name = path.relative_to(working_tree).as_posix()
+        if (name not in versioned or path.is_symlink()) and not (destination / name).exists():
+            _write(destination / name, path.read_bytes())
+
+
+def _listed(words: list[str], folder: Path) -> list[str]:
+    answer = run_helper(["git", *words], f"list the files of {folder}", folder)
+    return os.fsdecode(answer).split("\0")
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
 
 
 def clone(url: str, revision: str, progress: Progress) -> Path:

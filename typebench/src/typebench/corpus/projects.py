@@ -90,6 +90,7 @@ def prepare(
             working_tree = git.top_of(Path(spec.path))
             top = scratch / working_tree.name
             commit = git.export(working_tree, spec.commit, top)
+            git.add_unversioned(working_tree, top)
             folder = top / Path(spec.path).resolve().relative_to(working_tree)
         else:
             working_tree = None
@@ -130,7 +131,7 @@ def _from_corpus(spec: ProjectSpec, progress: Progress) -> Project:
 def _from_folder(
     spec: ProjectSpec, tree: _Tree, progress: Progress, pins: Sequence[str] | None
 ) -> Project:
-    workspace = Workspace(tree.folder, tree.top)
+    workspace = Workspace(tree.folder, tree.top, needs_manifests=not spec.python)
     sources = choose_sources(
         tree.folder,
         spec.sources,

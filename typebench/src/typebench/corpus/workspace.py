@@ -29,13 +29,17 @@ class Needs:
     absent: list[str] = field(default_factory=list)
 
 
-def project_root(folder: Path) -> Path:
-    """A package's metadata and environment lie above it."""
+def project_root(folder: Path, boundary: Path | None) -> Path:
+    """A package's metadata and environment lie above it, but not above its repository."""
+
+    def is_top(path: Path) -> bool:
+        return path in (boundary, path.parent) or (path / ".git").exists()
+
     while (folder / "__init__.py").exists() and not (folder / "pyproject.toml").exists():
-        if folder == folder.parent:
+        if is_top(folder):
             break
         folder = folder.parent
-    return folder.parent if folder.name == "src" else folder
+    return folder.parent if folder.name == "src" and not is_top(folder) else folder
 
 
 def _nested_projects(folder: Path, depth: int = _SEARCH_DEPTH) -> list[Path]:
@@ -52,10 +56,13 @@ def _nested_projects(folder: Path, depth: int = _SEARCH_DEPTH) -> list[Path]:
 class Workspace:
     """A project, with the members of its uv workspace or else the packages of its repository."""
 
-    def __init__(self, folder: Path, boundary: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, boundary: Path | None = None, *, needs_manifests: bool = True
+    ) -> None:
         """Nothing above `boundary` is looked at. By default that is the repository's top."""
         self._manifests: dict[Path, Manifest] = {}
-        self.project = self.manifest(project_root(folder.resolve()))
+        self._needs_manifests = needs_manifests
+        self.project = self.manifest(project_root(folder.resolve(), boundary))
         above = [self.project.folder, *self.project.folder.parents]
         boundary = boundary or next((path for path in above if (path / ".git").exists()), None)
         self.above = above[: above.index(boundary) + 1] if boundary in above else above
@@ -74,7 +81,12 @@ class Workspace:
 
     def manifest(self, folder: Path) -> Manifest:
         if folder not in self._manifests:
-            self._manifests[folder] = read_manifest(folder)
+            try:
+                self._manifests[folder] = read_manifest(folder)
+            except TypebenchError:
+                if self._needs_manifests:
+                    raise
+                self._manifests[folder] = Manifest(folder)
         return self._manifests[folder]
 
     def owners(self, tops: Iterable[Path]) -> list[Manifest]:

@@ -130,7 +130,11 @@ class Contender:
     def tune(self) -> None:
         """Give the checker the better of its stock and parallel settings."""
         if self.trial.offers_workers() and not self.result.complete:
-            self.adopt(race_settings(self.trial))
+            found = race_settings(self.trial)
+            if isinstance(found, Observation):
+                self.attempt(FailurePhase.TIMING, lambda: found)
+            else:
+                self.adopt(found)
 
     def adopt(self, tuning: Tuning | None) -> None:
         """Use this choice. Workers could lose work, so with them the proof is run again."""
@@ -166,7 +170,7 @@ class Contender:
         result.delivery = seen.delivery
         result.route = seen.route
         if seen.route:
-            result.command = [_portable(word, self.trial) for word in self.trial.command()]
+            result.command = _portable_command(self.trial)
         if result.pinned_cpus and not seen.pinned_cpus:
             result.pinned_cpus, result.thread_cap = None, "soft"
         elif result.pinned_cpus and seen.pinned_cpus:

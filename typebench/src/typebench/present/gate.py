@@ -6,6 +6,7 @@ from typebench.contracts.models import DiagnosticChange, Finding, GateResult, Ru
 from typebench.contracts.taxonomy import Metric, Verdict
 from typebench.present import text
 from typebench.present.blocks import Block, Excerpt, Failure, Paragraph, Table, message_lines, notes
+from typebench.present.work import skipped_work
 from typebench.stats.counts import LOOKS
 from typebench.stats.sequential import MIN_PAIRS
 
@@ -125,7 +126,7 @@ def details(gate: GateResult) -> list[Block]:
     sides = f"{title}. Baseline: {gate.baseline.label}. Candidate: {gate.candidate.label}."
     if failures(gate):
         return [*notes([sides]), *map(Failure, failures(gate))]
-    blocks = notes([sides, *_method(gate)])
+    blocks = notes([sides, *skipped_work([gate.baseline, gate.candidate]), *_method(gate)])
     if rows := _rows(gate):
         blocks.insert(0, Table(COLUMNS, rows))
     return blocks + (_diagnostics(gate.diagnostics) if gate.diagnostics else [])

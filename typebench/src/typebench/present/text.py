@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from typebench.contracts.models import Estimate, Machine, Results, RunResult
+from typebench.contracts.models import Estimate, Machine, ProjectInfo, Results, RunResult
 from typebench.contracts.taxonomy import FailurePhase, Scenario, ThreadMode
 from typebench.present import loop
-from typebench.present.work import work_notes
+from typebench.present.work import project_of, work_notes
 
 NOTHING = "-"
 COLUMNS = ("Checker", "Rank", "Time", "Ratio", "CPU", "Memory", "Lines/s")
@@ -154,6 +154,10 @@ class Comparison:
     @property
     def first(self) -> RunResult:
         return self.runs[0]
+
+    @property
+    def project_info(self) -> ProjectInfo | None:
+        return project_of(self.runs)
 
     @property
     def as_configured(self) -> bool:

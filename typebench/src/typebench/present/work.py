@@ -9,8 +9,13 @@ from typebench.corpus.catalog import CORPUS
 _NAMES_SHOWN = 8
 
 
+def project_of(runs: Sequence[RunResult]) -> ProjectInfo | None:
+    """A checker that could not be installed never met the project."""
+    return next((run.project_info for run in runs if run.project_info), None)
+
+
 def work_notes(runs: Sequence[RunResult]) -> list[str]:
-    if not runs or not (info := runs[0].project_info):
+    if not (info := project_of(runs)):
         return []
     timed = [run for run in runs if run.timing]
     return [
@@ -35,13 +40,17 @@ def _configuration_notes(runs: Sequence[RunResult], info: ProjectInfo) -> list[s
     return notes
 
 
+def skipped_work(runs: Sequence[RunResult]) -> list[str]:
+    return [
+        f"{run.label} did less work, as it was set to: it {'; '.join(run.proof.skipped)}."
+        for run in runs
+        if run.proof and run.proof.skipped
+    ]
+
+
 def _proof_notes(timed: Sequence[RunResult], info: ProjectInfo) -> list[str]:
     proofs = {run.label: run.proof for run in timed if run.proof}
-    notes = [
-        f"{label} did less work, as it was set to: it {'; '.join(proof.skipped)}."
-        for label, proof in proofs.items()
-        if proof.skipped
-    ]
+    notes = skipped_work(timed)
     if whole := [proof for proof in proofs.values() if not proof.skipped]:
         notes.append(
             f"Each {'other' if notes else 'ranked'} checker reported every reachable one of "
@@ -58,7 +67,12 @@ def _proof_notes(timed: Sequence[RunResult], info: ProjectInfo) -> list[str]:
 
 
 def _tuning_notes(timed: Sequence[RunResult]) -> list[str]:
-    chosen = [f"{run.label} {run.tuning.chosen}" for run in timed if run.tuning]
+    chosen = [
+        f"{run.label} {run.tuning.chosen}"
+        + " (it failed with workers)" * (not run.tuning.parallel_s)
+        for run in timed
+        if run.tuning
+    ]
     return [f"The better setting in a trial beforehand: {', '.join(chosen)}."] if chosen else []
 
 

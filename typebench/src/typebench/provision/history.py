@@ -4,12 +4,11 @@ import sys
 from pathlib import Path
 
 from packaging.version import Version
-from uv import find_uv_bin
 
 from typebench.contracts.errors import TypebenchError
 from typebench.contracts.progress import Progress
 from typebench.contracts.scratch import scratch_folder
-from typebench.provision.environments import run_helper
+from typebench.provision.environments import run_helper, run_uv
 
 
 def releases_between(name: str, oldest: str, newest: str, progress: Progress) -> list[str]:
@@ -20,7 +19,7 @@ def releases_between(name: str, oldest: str, newest: str, progress: Progress) ->
     """
     found = [newest]
     wants_prereleases = Version(oldest).is_prerelease or Version(newest).is_prerelease
-    resolve = [find_uv_bin(), "pip", "compile", "wanted.in", "--python", sys.executable]
+    resolve = ["pip", "compile", "wanted.in", "--python", sys.executable]
     resolve += ["--no-deps", "--no-header", "--no-annotate", "--only-binary=:all:"]
     resolve.append(f"--prerelease={'allow' if wants_prereleases else 'disallow'}")
     purpose = f"list the releases of {name} from {oldest}. Check that version and the network"
@@ -28,7 +27,7 @@ def releases_between(name: str, oldest: str, newest: str, progress: Progress) ->
         while Version(found[-1]) > Version(oldest):
             progress.step(f"Listing the releases of {name}: {found[-1]}")
             (scratch / "wanted.in").write_text(f"{name}<={found[-1]},!={found[-1]}")
-            pinned = run_helper(resolve, purpose, scratch)
+            pinned = run_uv(resolve, purpose, scratch)
             found.append(pinned.decode().partition("==")[2].split()[0])
     return found[-2:0:-1]
 

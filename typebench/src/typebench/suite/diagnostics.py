@@ -47,7 +47,10 @@ def diagnostics(
     wanted = {parse_spec(text) for text in tools or ADAPTERS}
     prepared = prepare(project, progress)
     progress.note(describe_choice(project.name, prepared.info))
-    if current is None and len(configured := prepared.info.configurations) == 1:
+    configured = set(prepared.info.configurations)
+    if "pyright" in configured:
+        configured.discard("basedpyright")  # It reads pyright's settings too.
+    if current is None and len(configured) == 1:
         (current,) = configured
     in_use = _in_use(current, wanted) if current else None
     specs = sorted(wanted | ({in_use} if in_use else set()), key=str)
@@ -59,7 +62,7 @@ def diagnostics(
         checkers.append(checker := CheckerDiagnostics(run=run, messages=[]))
         try:
             adapter = install(spec, progress)
-        except TypebenchError as error:
+        except (TypebenchError, OSError) as error:
             record_failure(run, ResultClass.FAILED_ENV, FailurePhase.INSTALL, str(error))
             continue
         with contenders([Entrant(adapter, prepared, run)], conditions) as (contender,):

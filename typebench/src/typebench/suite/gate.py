@@ -183,6 +183,20 @@ class _Findings(NamedTuple):
     diagnostics: DiagnosticChange | None = None
 
 
+def _require_as_much_work(baseline: Contender, candidate: Contender) -> None:
+    """The user's settings excuse skipped work, but only as much as they cause in the baseline."""
+    old, new = baseline.result.proof, candidate.result.proof
+    tasks = {
+        (id(side.trial.project), side.result.tool, side.trial.adapter.installation.arguments)
+        for side in (baseline, candidate)
+    }
+    if not (len(tasks) == 1 and old and new and new.skipped):
+        return
+    if new.reported + new.unreachable < old.reported + old.unreachable:
+        reason = "; ".join(new.skipped)
+        record_failure(candidate.result, ResultClass.FAILED_ENV, FailurePhase.PROOF, reason)
+
+
 def _measure(
     field: list[Contender],
     settings: GateSettings,
@@ -194,6 +208,7 @@ def _measure(
     margin = settings.margin
     progress.step("proof of work")
     pairs.run(Contender.probe)
+    _require_as_much_work(*field)
     if not (counter or pairs.failed):
         tune_alike(*field)
     pair_s = pairs.run(lambda contender: contender.warm_up(Timer.LAUNCHER))
@@ -270,7 +285,7 @@ def ab(
         results.append(result)
         try:
             adapter = install(checker, progress)
-        except TypebenchError as error:
+        except (TypebenchError, OSError) as error:
             record_failure(result, ResultClass.FAILED_ENV, FailurePhase.INSTALL, str(error))
             continue
         if not adapter.offers(settings.scenario):

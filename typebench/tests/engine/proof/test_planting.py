@@ -1,5 +1,8 @@
+import itertools
+
 import pytest
 
+from typebench.engine.proof.interface import choose_files, plant_interface
 from typebench.engine.proof.planting import (
     may_stop_early,
     most_imported,
@@ -61,3 +64,15 @@ def test_most_imported_counts_absolute_and_relative_imports():
     }
     assert most_imported(files) == "p/hub.py"
     assert most_imported({"p/__init__.py": b""}) == "p/__init__.py"
+
+
+def test_every_edit_of_the_loop_changes_the_files_size():
+    """dmypy looks at a file again only if its size or its whole second has changed."""
+    files = {"a.py": b"value = 1\n"}
+    sizes = [len(plant_interface(files, "a.py", None, revision).source) for revision in range(400)]
+    assert all(before != after for before, after in itertools.pairwise(sizes))
+
+
+@pytest.mark.parametrize(("name", "importer"), [("load.py", "use.py"), ("01-load.py", None)])
+def test_a_script_that_cannot_be_imported_gets_no_importer(name, importer):
+    assert choose_files({name: b"value = 1\n" * 9, "use.py": b""}) == (name, importer)

@@ -3,9 +3,11 @@ import pytest
 from typebench import ProjectSpec, ResultClass, ThreadMode, prepare, run_single
 from typebench.adapters import ADAPTERS
 from typebench.adapters.base import Installation
+from typebench.engine.collector import Contender
 from typebench.engine.processes import usable_cpus
 from typebench.engine.trials.base import Observation
 from typebench.engine.trials.tuning import race_settings
+from typebench.present.work import work_notes
 
 
 class Scripted:
@@ -59,3 +61,15 @@ def test_the_recorded_choice_is_the_one_that_is_timed(checker, small):
     assert result.tuning.parallel_s
     has_workers = any(word.startswith("--num-workers") for word in result.command)
     assert has_workers is (result.tuning.chosen == "parallel")
+
+
+@pytest.mark.parametrize(("stock_s", "parallel_s"), [(None, 4), (4, None)])
+def test_a_failure_in_the_trial_is_never_dropped(make_run, stock_s, parallel_s):
+    trial = Scripted([stock_s], [parallel_s])
+    trial.offers_workers = lambda: True
+    contender = Contender(trial, make_run("mypy 2.5.0", [1, 1]))
+    contender.result.complete = False
+    contender.adopt = lambda tuning: setattr(contender.result, "tuning", tuning)
+    contender.tune()
+    assert contender.result.failed == (stock_s is None)
+    assert ("failed with workers" in str(work_notes([contender.result]))) == (parallel_s is None)

@@ -66,7 +66,13 @@ def read_setup_py(file: Path, manifest: Manifest) -> None:
             if manifest.declared_in:
                 return
             raise
-    named = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+    named: dict[str, ast.expr] = {}
+    for node in nodes:
+        if isinstance(node, ast.Assign):
+            name = ast.unparse(node.targets[0])
+            # `reqs = reqs + [...]` is an addition, and nearly always under a condition.
+            if name not in (each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)):
+                named[name] = node.value
 
     def value_of(node: ast.expr | None) -> ast.expr | None:
         return named.get(node.id) if isinstance(node, ast.Name) else node

@@ -1,6 +1,7 @@
 """An edit whose effect shows in two files: the edited one, and one that imports it."""
 
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from typebench.adapters.base import Position
 from typebench.engine.proof.planting import (
@@ -45,9 +46,12 @@ class InterfaceEdit:
 def choose_files(files: dict[str, bytes]) -> tuple[str, str | None]:
     """The most imported file, and the middle one by size of those that import it.
 
-    Where none does, any other file is made to. A project of one file has no importer.
+    Where none does, any other file is made to. A lone file has no importer, and nor has a
+    script whose name no import can spell.
     """
     edited = most_imported(files)
+    if not PurePosixPath(edited).stem.isidentifier():
+        return edited, None
     for paths in (importers(files)[edited], files):
         others = [path for path in paths if path != edited and path.endswith(".py")]
         if others:
@@ -57,18 +61,24 @@ def choose_files(files: dict[str, bytes]) -> tuple[str, str | None]:
 
 
 def plant_interface(
-    files: dict[str, bytes], edited: str, importer: str | None, revision: int
+    files: dict[str, bytes],
+    edited: str,
+    importer: str | None,
+    revision: int,
+    *,
+    annotated: bool = False,
 ) -> InterfaceEdit:
     """Each revision gives a function a new return type and moves it, so no stale answer passes."""
     mark = f"{MARK}{revision}Shared"
-    padding: list[tuple[str, Place | None]] = [("", None)] * (revision % 2)
+    # An empty line would cancel the one byte by which each edit grows.
+    padding: list[tuple[str, Place | None]] = [("# moved", None)] * (revision % 2)
     block = [
         (f"class {mark}: ...", None),
         *padding,
         (f"def {_FUNCTION}() -> {mark}: raise NotImplementedError", Place.MODULE),
     ]
     shared, (definition,) = plant_on_top(edited, files[edited], block, mark)
-    source, plant = plant_edit(edited, shared, revision)
+    source, plant = plant_edit(edited, shared, revision, annotated=annotated)
     # The second block goes above the first.
     definition_line = definition.line + source.count(b"\n") - shared.count(b"\n")
     if importer is None:

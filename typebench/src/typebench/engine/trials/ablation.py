@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from typebench.contracts.work import Project
 
@@ -22,12 +22,18 @@ class Dependency:
     libraries: frozenset[str] = frozenset()
 
 
+def _top_package(folder: Path, file: PurePath) -> Path:
+    """Below any namespace, such as `google`, that other distributions share."""
+    above = (folder / parent for parent in reversed(file.parents[:-1]))
+    return next((path for path in above if any(path.glob("__init__.py*"))), folder / file)
+
+
 def dependencies_of(project: Project) -> dict[str, Dependency]:
     found: dict[str, Dependency] = {}
     for folder in project.interpreter.site_packages:
         for package in metadata.distributions(path=[str(folder)]):
             sources = [file for file in package.files or () if file.suffix in (".py", ".pyi")]
-            tops = {folder / file.parts[0] for file in sources if ".." not in file.parts}
+            tops = {_top_package(folder, file) for file in sources if ".." not in file.parts}
             if tops:
                 found[package.name] = Dependency(package.name, installed=frozenset(tops))
     for top in {path.split("/")[0] for path in project.libraries}:

@@ -23,7 +23,7 @@ class EditorTrial(Trial):
         whole = command_line.probe()
         if not whole.proof or whole.proof.problems or whole.proof.broken_environment:
             return whole
-        self.stage(self.project.files)
+        self.stage(self.files)
         seen = self._session()
         whole.proof.problems += seen.proof.problems if seen.proof else ()
         return replace(seen, proof=whole.proof)
@@ -37,7 +37,7 @@ class EditorTrial(Trial):
 
     def _session(self, sampler: TreeSampler | None = None) -> Observation:
         if not self.config.root.exists():
-            self.stage(self.project.files)
+            self.stage(self.files)
         source, plant = self.next_edit()
         (self.config.root / plant.path).write_bytes(source)
         text = decode_source(source)

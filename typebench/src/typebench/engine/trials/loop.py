@@ -46,7 +46,9 @@ class LoopTrial(Trial):
 
     def _next_edit(self) -> InterfaceEdit:
         self._revision += 1
-        return plant_interface(self.project.files, *self._files, self._revision)
+        return plant_interface(
+            self.project.files, *self._files, self._revision, annotated=self.may_skip_work
+        )
 
     def _session(self) -> Session:
         return next(s for s in sessions_for(self) if self._route in (None, s.route))

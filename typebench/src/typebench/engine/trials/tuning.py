@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from typebench.contracts.models import Tuning
 from typebench.contracts.taxonomy import Timer
-from typebench.engine.trials.base import Trial
+from typebench.engine.trials.base import Observation, Trial
 
 # Workers take more CPU time and memory, so they must be this much faster to count as better.
 WORTHWHILE_RATIO = 1.05
@@ -13,8 +13,11 @@ WORTHWHILE_RATIO = 1.05
 _CLEAR_RATIO = 1.25
 
 
-def race_settings(trial: Trial) -> Tuning:
-    """Runs stock then parallel and, if they are close, parallel then stock."""
+def race_settings(trial: Trial) -> Tuning | Observation:
+    """Runs stock then parallel and, if they are close, parallel then stock.
+
+    A failure with the stock setting is the checker's failure, and is returned as it was seen.
+    """
     best_s = {False: math.inf, True: math.inf}
     for order in ((False, True), (True, False)):
         for workers in order:
@@ -23,6 +26,8 @@ def race_settings(trial: Trial) -> Tuning:
                 seen = trial.time(Timer.LAUNCHER)
                 if not seen.result_class.failed:
                     best_s[workers] = min(best_s[workers], seen.wall_s)
+                elif not workers:
+                    return seen
         if max(best_s.values()) >= _CLEAR_RATIO * min(best_s.values()):
             break
     stock_s, parallel_s = best_s[False], best_s[True]
