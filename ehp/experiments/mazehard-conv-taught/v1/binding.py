@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ehp_research.adapters.mazehard import mazehard_adapter
 from ehp_research.models.conv.model import Iterating
-from ehp_research.tasks.mazehard import PAD, PATH
+from ehp_research.tasks.mazehard import FREE, PATH
 from ehp_sn.binding import Step, Tensors
 from ehp_sn.contracts import MOVES
 
@@ -38,8 +38,9 @@ class Bound(Iterating):
         notes = first_moves(distance).where(distance <= elapsed, UNREACHED)
         noted = self.note(outputs["h"]).float().movedim(3, 1)
         noting = F.cross_entropy(noted, notes, reduction="none").mean((1, 2))
-        # A cell of the route is excused until the wave could have reached the start and come back.
+        # A cell of the route is marked just when the wave has reached the start and come back.
+        # If it may be marked sooner, the model learns guesses that fail on large mazes.
         too_early = elapsed < 2 * targets["optimal_cost"][:, None, None] - distance
-        excused = too_early & (targets["solution"] == PATH)
-        due = {"solution": targets["solution"].masked_fill(excused, PAD), "mask": targets["mask"]}
+        waiting = too_early & (targets["solution"] == PATH)
+        due = {"solution": targets["solution"].masked_fill(waiting, FREE), "mask": targets["mask"]}
         return noting + super().loss(outputs, due, step)
