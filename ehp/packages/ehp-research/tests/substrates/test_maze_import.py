@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import numpy as np
 import pytest
 from worlds import corpus, substrate
 
@@ -101,3 +102,13 @@ def test_padding_is_masked_and_is_not_a_wall(tmp_path):
     ).load("train")
     assert not cases["mask"].all()
     assert ((cases["maze"] == 0) == ~cases["mask"]).all()
+
+
+def test_a_few_imported_mazes_are_not_scored_as_many(tmp_path):
+    random = np.random.default_rng(0)
+    mazes = [["".join(random.choice([*"#..."], 6)) for _ in range(6)] for _ in range(60)]
+    parent = imported(tmp_path, lines(*mazes))
+    counts = {"train": 100, "validation": 100, "test": 100}
+    made = corpus(tmp_path, "mazehard", {"topology": parent}, min_path_length=2, **counts)
+    assert made.splits["train"] == 100
+    assert 0 < made.splits["test"] < 20

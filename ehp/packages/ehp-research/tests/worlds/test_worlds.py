@@ -143,3 +143,10 @@ def test_a_name_spelled_two_ways_is_one_name_or_a_refusal():
     for slip in (("B\u00e9n", "child"), ("b\u00e9n", "Child"), ("b\u00e9n", "child.")):
         with pytest.raises(EhpError, match="too alike"):
             parse_world(table.format(*slip))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_dense_drawing_in_blocks_is_read_as_it_was_saved(tmp_path, encoding):
+    drawing = "#######\n#S# #G#\n# # # #\n#     #\n#######"
+    (tmp_path / "maze.txt").write_text(drawing.replace("#", "\u2588"), encoding)
+    assert repr(read_world(tmp_path / "maze.txt")) == repr(parse_world(drawing))

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from toys import BINDING, EXPERIMENT, files_under, toy_workspace
 
-from ehp_sn import compare, estimate_training, evaluate, plan_training, train
+from ehp_sn import compare, estimate_training, evaluate, plan_report, plan_training, train
 from ehp_sn.cli import main
 from ehp_sn.engine.loop import Trainer
 from ehp_sn.engine.memory import GIB, Footprint, measure_footprint
@@ -66,6 +66,9 @@ def test_a_batch_is_split_to_fit_and_refused_if_one_case_does_not(tmp_path, refu
         estimate = estimate_training(plan_training("toy", **request), workspace=workspace)
         assert estimate["micro_batch"] == train("toy", **request).provenance["micro_batch"] == size
         assert not estimate["warnings"]
+        scored = evaluate(checkpoint=train("toy", **request), workspace=workspace)
+        commands = plan_report([scored], workspace=workspace).inputs["commands"]
+        assert ("request.micro_batch=2" in str(commands)) == (size == 2)
     request = {"overrides": short | {"request.memory_gib": 0.501}, "workspace": workspace}
     before = files_under(tmp_path)
     estimate = estimate_training(plan_training("toy", **request), workspace=workspace)

@@ -132,9 +132,9 @@ def _grid(data: FigureData) -> FigureComposition:
         title = f"Unit {unit}: {data['grid_score'][unit]:.2f}, p {data['grid_score_p'][unit]:.3f}"
         correlograms[key] = Panel(title, "Column shift", "" if index else "Row shift", [image])
     caption += (
-        " Both must beat the best of all units when positions are shuffled. Below, the units with "
-        "the best grid scores, whether or not they pass: each map's correlation with itself when "
-        "shifted, in which a grid cell has six peaks around the middle."
+        " Both must beat the best of all units in 95% of shuffles of the positions. Below, the "
+        "units with the best grid scores, whether or not they pass: each map's correlation with "
+        "itself when shifted, in which a grid cell has six peaks around the middle."
     )
     columns = math.lcm(len(charts), len(correlograms))
     layout = ["".join(key * (columns // len(row)) for key in row) for row in (charts, correlograms)]

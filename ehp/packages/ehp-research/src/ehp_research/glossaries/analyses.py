@@ -6,8 +6,8 @@ SPATIAL_TUNING = Glossary(
     "glossary:spatial-tuning/v1",
     "A unit's rate map is its mean activity at each place. A unit is called a cell of some class "
     "only if its map has that form, is alike in both halves of the walks, and scores higher than "
-    "any unit does when positions are shuffled. “Not measurable” means that the test misses even "
-    "ideal cells of that class in this world, on these walks.",
+    "any unit does in 95% of shuffles of the positions. “Not measurable” means that the test "
+    "misses even ideal cells of that class in this world, on these walks.",
     "spatial tuning",
     covers=("analysis:spatial-tuning",),
     finding="{grid_cells} of its {structure_units} entorhinal units are hexagonal grid cells.",
@@ -35,7 +35,8 @@ REMAPPING = Glossary(
     "glossary:remapping/v1",
     "In animals, grid cells that fire together in one room do so in the next, while place cells "
     "are dealt out anew. This asks the same of the model's units, across environments that differ "
-    "in their symbols and in where the walk begins.",
+    "in their symbols and, unless the world has one start, in where the walk begins. Units that "
+    "only add up moves keep their relations almost by construction.",
     "remapping",
     covers=("analysis:remapping",),
     terms={

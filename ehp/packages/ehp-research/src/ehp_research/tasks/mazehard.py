@@ -85,6 +85,13 @@ def build(settings: MazeHardSettings, parents: Mapping[str, Records]) -> Build:
     environments = Environments(parents)
     if parents["topology"].attributes.get("posed"):
         return _build_posed(settings, parents["topology"], environments)
+    if "shared_across_source_splits" in parents["topology"].attributes:
+        # Imported mazes may be few, and cases that share one are not independent.
+        pools = environments.pools
+        held_out = {
+            s: min(settings.counts[s], max(len(pools[s]), 1)) for s in ("validation", "test")
+        }
+        settings = settings.model_copy(update=held_out)
 
     def propose(world: Arrays, seeds: Array) -> tuple[Arrays, Array]:
         passable = world["passable"]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Hashable
@@ -138,7 +139,9 @@ def read_world(path: str | Path) -> World:
     require(path.is_file(), f"{path} is not a file. Check the path.", "input_missing")
     message = f"{path} is over 16 MiB, so it is no world. Check the path."
     require(path.stat().st_size <= MAX_FILE_BYTES, message, "parse_error")
-    decoded = from_path(path).best()
+    # To the library, a dense drawing in block characters looks too noisy to be UTF-8.
+    decoded = from_path(path, threshold=math.inf, cp_isolation=["utf_8"]).best()
+    decoded = decoded or from_path(path).best()
     require(decoded is not None, f"{path} is not text. Save it as text or CSV.", "parse_error")
     try:
         return parse_world(str(decoded))

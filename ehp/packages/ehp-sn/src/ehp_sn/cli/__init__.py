@@ -1,5 +1,6 @@
 """The `ehp-sn` command."""
 
+import gc
 import itertools
 import sys
 from collections.abc import Sequence
@@ -35,7 +36,10 @@ app.add_typer(report, name="report")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # By default, Python searches PyTorch's and Matplotlib's many objects for garbage too often.
+        gc.set_threshold(20_000)
     as_json = "--format=json" in arguments or ("--format", "json") in itertools.pairwise(arguments)
     try:
         # Typer turns Ctrl-C into this exit code.

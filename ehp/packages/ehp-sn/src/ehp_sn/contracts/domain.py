@@ -11,7 +11,6 @@ class Domain:
     """A rectangle whose position IDs run row by row. Equal areas do not make equal domains."""
 
     contract: ClassVar[str] = "ambient-domain/v1"
-    schema: ClassVar[str] = "rectangular-row-column/v1"
     height: int
     width: int
 

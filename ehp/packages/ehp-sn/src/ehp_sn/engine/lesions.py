@@ -16,8 +16,9 @@ def _require_units(name: str, units: Sequence[int], count: int) -> None:
         raise EhpError("invalid_value", message)
 
 
-def _silence_output(module: nn.Module, name: str, units: Sequence[int]) -> None:
+def _silence_output(module: nn.Module, name: str, units: Sequence[int], idle: set[str]) -> None:
     def silence(module: nn.Module, inputs: Any, output: Any) -> Any:
+        idle.discard(name)
         # A recurrent layer returns its activity first, then its state.
         activity: Tensor = output[0] if isinstance(output, tuple) else output
         _require_units(name, units, activity.shape[-1])
@@ -25,12 +26,17 @@ def _silence_output(module: nn.Module, name: str, units: Sequence[int]) -> None:
         silenced = activity.index_fill(-1, index, 0)
         return (silenced, *output[1:]) if isinstance(output, tuple) else silenced
 
+    idle.add(name)
     module.register_forward_hook(silence)
 
 
-def lesion(model: nn.Module, lesions: Mapping[str, Sequence[int]]) -> None:
+def lesion(model: nn.Module, lesions: Mapping[str, Sequence[int]]) -> set[str]:
     """Hold units at zero: those of a `Population`, by its own name, or those on the last axis of
-    any submodule's output, by its dotted name."""
+    any submodule's output, by its dotted name.
+
+    Returns the submodules' names. Each leaves that set when its lesion first takes effect.
+    """
+    idle: set[str] = set()
     modules = {path: module for path, module in model.named_modules() if path}
     populations = {
         path.rpartition(".")[2]: module
@@ -44,7 +50,8 @@ def lesion(model: nn.Module, lesions: Mapping[str, Sequence[int]]) -> None:
             target.alive[list(units)] = 0
             target.lesioned = True
         elif target is not None:
-            _silence_output(target, name, units)
+            _silence_output(target, name, units, idle)
         else:
             known = ", ".join(populations or modules)
             raise EhpError("unknown_reference", f"There is no {name!r} to lesion. Choose: {known}.")
+    return idle

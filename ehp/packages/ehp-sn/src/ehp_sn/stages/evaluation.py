@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt
 
 from ehp_sn.core.arrays import take
 from ehp_sn.core.random import Seed
-from ehp_sn.core.settings import Layer, Overrides, Resolved, Settings, group, resolve
+from ehp_sn.core.settings import Layer, Overrides, Resolved, Settings, Tree, group, resolve
 from ehp_sn.definitions import Metrics
 from ehp_sn.errors import EhpError, require
 from ehp_sn.stages.data import experiment_corpus
@@ -76,6 +76,16 @@ def _resolve(experiment: Experiment, run: Artifact, explicit: list[Layer]) -> Re
     return resolve(schema, [*lower, ("experiment", own), *explicit])
 
 
+def corpus_name(experiment: Experiment, regime: str, settings: Tree, trained_on: str) -> str:
+    """Which corpus a regime scores. A run on the user's own is tested on that one's test split."""
+    name = experiment.regimes[regime].corpus
+    if regime != "test" or name == TRAINING_CORPUS or not settings["request"]["corpus"]:
+        return name
+    science = experiment.complete(settings["experiment"]).model_dump()
+    stock = experiment_corpus(experiment, TRAINING_CORPUS, science, build=False)
+    return name if trained_on == stock else TRAINING_CORPUS
+
+
 def plan_evaluation(
     experiment: str | None = None,
     *,
@@ -111,9 +121,11 @@ def plan_evaluation(
     model = resolved.settings.experiment.model.model_dump()
     chosen = found.regimes[request.regime]
     science = trained_settings(found, run)
-    as_trained = not request.corpus and chosen.corpus == TRAINING_CORPUS
+    trained_on = run.provenance["related"]["corpus"]
+    own_cases = corpus_name(found, request.regime, run.read_json("config.json"), trained_on)
+    as_trained = not request.corpus and own_cases == TRAINING_CORPUS
     ref = request.corpus or (
-        run.provenance["related"]["corpus"]
+        trained_on
         if as_trained
         else experiment_corpus(found, chosen.corpus, science, build=build_corpus)
     )

@@ -59,6 +59,8 @@ def activations(
         given = session.tensors(channels, experiment.file.channels.input, slice(None))
         with torch.no_grad(), session.autocast():
             found = session.binding.eval().activations(given)
+    message = f"{run.definition} has no activations. Give its binding an `activations` method."
+    require(found, message, "incompatible_input")
     variables = {
         name: (
             ("case", *axes),

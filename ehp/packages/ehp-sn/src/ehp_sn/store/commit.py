@@ -119,6 +119,8 @@ def _differs_only_in_code(plan: Plan) -> bool:
     # A later release may also have added settings.
     before = flatten(stored.inputs | {"modules": None})
     same_inputs = before.items() <= flatten(plan.inputs | {"modules": None}).items()
+    for change in ("lesions", "model_overrides"):  # An empty table has no field to differ in.
+        same_inputs &= stored.inputs.get(change, {}) == plan.inputs.get(change, {})
     return stored.definition == plan.definition and same_inputs and plan.kind != "report"
 
 

@@ -10,7 +10,7 @@ from ehp_sn.core.settings import Overrides, Tree, explicit_values, flatten
 from ehp_sn.definitions import Metrics
 from ehp_sn.stages.analysis import analyze
 from ehp_sn.stages.data import experiment_corpus
-from ehp_sn.stages.evaluation import Scores, evaluate
+from ehp_sn.stages.evaluation import Scores, corpus_name, evaluate
 from ehp_sn.stages.report.build import REPORT, build_report
 from ehp_sn.stages.report.commands import workflow_command
 from ehp_sn.stages.report.scores import warnings_of
@@ -84,7 +84,7 @@ def train_or_reuse(experiment: Experiment, options: TrainingOptions) -> tuple[Ar
 
 
 def regime_corpus(experiment: Experiment, regime: str, plan: Plan) -> str:
-    name = experiment.regimes[regime].corpus
+    name = corpus_name(experiment, regime, plan.settings, plan.related["corpus"])
     if name == TRAINING_CORPUS:
         return plan.related["corpus"]
     return experiment_corpus(experiment, name, plan.settings["experiment"], build=True)
@@ -156,7 +156,9 @@ def report_on(
     titles = dict(titles or {})
     for name, control in (item for run in runs for item in run["control_runs"].items()):
         results += control["artifacts"]
-        titles.setdefault(control["fingerprint"], CONTROL + name)
+        # Settings can make a control of the main run itself.
+        if all(control["fingerprint"] != run["fingerprint"] for run in runs):
+            titles.setdefault(control["fingerprint"], CONTROL + name)
     return build_report(results, commands=commands, titles=titles, workspace=workspace)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import Field
@@ -125,14 +126,28 @@ class Workspace:
             warnings=tuple(warnings),
         )
 
+    def find(self, fingerprint: str) -> Artifact | None:
+        """The stored artifact of this content, under whatever name."""
+        releases = (path for folder in self.data.values() for path in folder.glob("*/*/v*"))
+        for place in (*sorted(releases), *sorted(self.store.glob("*/[!.]*"))):
+            with suppress(EhpError):
+                if (artifact := self.open(place)).fingerprint == fingerprint:
+                    return artifact
+        return None
+
     def input_of(self, artifact: Artifact, role: str) -> Artifact:
         """An input of `artifact`, checked to be the very one that it was built from."""
         inputs = artifact.manifest.inputs
-        found = self.open(artifact.provenance["related"][role])
-        if found.fingerprint != inputs.get("parents", inputs)[role]:
-            message = f"{found} is no longer the {role} that {artifact} was built from. Restore it."
-            raise EhpError("incompatible_input", message)
-        return found
+        wanted = inputs.get("parents", inputs)[role]
+        recorded = artifact.provenance["related"][role]
+        with suppress(EhpError):
+            if (found := self.open(recorded)).fingerprint == wanted:
+                return found
+        if elsewhere := self.find(wanted):
+            return elsewhere
+        other = self.open(recorded)
+        message = f"{other} is no longer the {role} that {artifact} was built from. Restore it."
+        raise EhpError("incompatible_input", message)
 
 
 WorkspaceLike = Workspace | PathLike

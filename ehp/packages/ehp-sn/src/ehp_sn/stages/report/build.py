@@ -8,7 +8,7 @@ from ehp_sn.definitions import Glossary
 from ehp_sn.errors import require
 from ehp_sn.figures import FigureSpec
 from ehp_sn.figures.sinks import export_file
-from ehp_sn.stages.report.commands import step_commands
+from ehp_sn.stages.report.commands import step_commands, was_split_to_fit
 from ehp_sn.stages.report.page import TEMPLATES, render_page
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.store.commit import Stage, commit
@@ -66,6 +66,11 @@ def plan_report(
         results |= {artifact.fingerprint: artifact for artifact in (*needed, source)}
     require(results, "A report needs an evaluation. Give --input REF.", "usage")
     refs = {str(index): source.ref for index, source in enumerate(results.values())}
+    runs = (
+        workspace.input_of(each, "run") for each in results.values() if each.kind == "evaluation"
+    )
+    if any(map(was_split_to_fit, runs)):
+        commands = ()  # Only the steps can name each run's split.
     shown = {
         "sources": list(results),
         "commands": list(commands) or step_commands(results.values(), workspace),

@@ -45,6 +45,13 @@ def workflow_command(
     return [shlex.join(["ehp-sn", *words, *seeding, *options])]
 
 
+def was_split_to_fit(run: Artifact) -> bool:
+    """Whether free memory chose the size of a pass, which changes the result's last bits."""
+    numerics = run.manifest.inputs["numerics"]
+    whole = run.manifest.inputs["training"]["batch_size"] // numerics["processes"]
+    return "micro_batch" not in numerics and run.provenance.get("micro_batch", whole) < whole
+
+
 class _Steps:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -70,6 +77,8 @@ class _Steps:
             except EhpError:
                 pass
             words += ["--init-from", start]
+        if was_split_to_fit(run):
+            words += ["--set", f"request.micro_batch={run.provenance['micro_batch']}"]
         return words
 
     def _words(self, artifact: Artifact) -> list[str]:

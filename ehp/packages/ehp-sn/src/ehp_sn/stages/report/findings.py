@@ -22,7 +22,7 @@ class SideBySide:
 
     @property
     def first(self) -> ScoreTable:
-        return next(iter(self.tables.values()))
+        return min(self.tables.values(), key=lambda table: bool(table.changes))
 
     @property
     def rows(self) -> Rows:
@@ -51,16 +51,18 @@ def _mean(table: ScoreTable, metric: str, row: str = MODEL) -> float | None:
     return table.rows[row][metric]["mean"] if metric in table.rows[row] else None
 
 
-def _compared(sections: Sequence[Section], tables: Mapping[str, ScoreTable]) -> SideBySide:
-    own = [section for section in sections if section.title in tables]
-    metric = own[0].primary_metric
-    rivals = [section for section in own if not section.is_control]
-    means = {each.title: _mean(tables[each.title], metric) for each in rivals}
+def _compared(scored: Sequence[tuple[Section, ScoreTable]]) -> SideBySide:
+    own = {section.title + table.changes: section for section, table in scored}
+    tables = {section.title + table.changes: table for section, table in scored}
+    first = scored[0][0]
+    metric = first.primary_metric
+    rivals = {title: section for title, section in own.items() if not section.is_control}
+    means = {title: _mean(tables[title], metric) for title in rivals}
     known = {title: mean for title, mean in means.items() if mean is not None}
-    if len(known) < 2 or any(section.is_smoke for section in rivals):
+    if len(known) < 2 or any(section.is_smoke for section in rivals.values()):
         return SideBySide(tables, metric, None, {})
     best, *others = sorted(known, key=lambda title: -known[title])
-    task = own[0].experiment.task if own[0].experiment else None
+    task = first.experiment.task if first.experiment else None
     samples = {title: Sample.of(tables[title].evaluations, task, metric) for title in known}
     leads = {title: lead(samples[best], samples[title], len(others)) for title in others}
     return SideBySide(tables, metric, best, leads)
@@ -68,11 +70,11 @@ def _compared(sections: Sequence[Section], tables: Mapping[str, ScoreTable]) -> 
 
 def side_by_side(sections: Sequence[Section]) -> list[SideBySide]:
     """One for each set of cases that several conditions were scored on, the test set first."""
-    scored: dict[str, dict[str, ScoreTable]] = defaultdict(dict)
+    scored: dict[str, dict[str, tuple[Section, ScoreTable]]] = defaultdict(dict)
     for section in sections:
         for table in (section.headline, *section.tables):
-            scored[table.scored_on].setdefault(section.title, table)
-    return [_compared(sections, tables) for tables in scored.values() if len(tables) > 1]
+            scored[table.scored_on].setdefault(section.title, (section, table))
+    return [_compared(list(each.values())) for each in scored.values() if len(each) > 1]
 
 
 def _listed(words: Sequence[str]) -> str:
@@ -139,7 +141,8 @@ def _analysed(section: Section) -> list[str]:
             for name, own in analysis.finding_counts.items()
         }
         if words and analysis.glossary:
-            sentences.append(analysis.glossary.finding.format_map(words))
+            finding = analysis.glossary.finding.format_map(words)
+            sentences.append(f"{finding.removesuffix('.')}{analysis.table.changes}.")
     return sentences
 
 

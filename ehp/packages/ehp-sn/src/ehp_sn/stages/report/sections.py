@@ -11,9 +11,11 @@ from ehp_sn.core.references import parse_reference
 from ehp_sn.core.settings import Tree, flatten
 from ehp_sn.definitions import Glossary
 from ehp_sn.errors import EhpError
+from ehp_sn.stages.data import experiment_corpus
 from ehp_sn.stages.report.scores import warnings_of
 from ehp_sn.stages.report.tables import ScoreTable
 from ehp_sn.stages.report.wording import Wording, glossary_of
+from ehp_sn.stages.run.restoring import trained_settings
 from ehp_sn.store.artifact import Artifact
 from ehp_sn.workspace.experiment import Experiment, find_experiments, resolve_experiment
 from ehp_sn.workspace.workspace import Workspace
@@ -32,6 +34,7 @@ class PooledAnalysis:
     """One analysis of each of `seeds`. `values` has each entry of the summary, for each."""
 
     artifacts: list[Artifact]
+    table: ScoreTable
     seeds: list[int]
     values: dict[str, list[object]]
     glossary: Glossary | None
@@ -126,11 +129,18 @@ def _data(run: Artifact, workspace: Workspace) -> list[Artifact]:
     return found
 
 
-def _about(evaluation: Artifact, experiment: Experiment | None) -> str:
-    """What its cases are."""
+def _about(evaluation: Artifact, experiment: Experiment | None, workspace: Workspace) -> str:
+    """What its cases are. A regime's description holds only for the regime's own."""
     split = _SPLITS.get(evaluation.manifest.inputs["split"], "")
     regime = experiment.regimes.get(evaluation.attributes["regime"]) if experiment else None
-    return ". ".join(filter(None, (regime.description if regime else "", split)))
+    if not (experiment and regime and regime.description):
+        return split
+    science = trained_settings(experiment, workspace.input_of(evaluation, "run"))
+    with suppress(EhpError):
+        own = workspace.open(experiment_corpus(experiment, regime.corpus, science, build=False))
+        if own.fingerprint == evaluation.manifest.inputs["corpus"]:
+            return f"{regime.description.rstrip('.')}. {split}"
+    return split
 
 
 def _alike(artifacts: Sequence[Artifact], source: str) -> list[list[Artifact]]:
@@ -156,7 +166,7 @@ def _section(
     seed_of = {run.fingerprint: run.attributes["seed"] for run in runs}
     evaluations = [each for each in results if each.manifest.inputs.get("run") in seed_of]
     tables = [
-        ScoreTable.of(group, _about(group[0], experiment), wording)
+        ScoreTable.of(group, _about(group[0], experiment, workspace), wording)
         for group in _alike(evaluations, "run")
     ]
     analyses: list[PooledAnalysis] = []
@@ -170,6 +180,7 @@ def _section(
             ref = group[0].definition
             analysis = PooledAnalysis(
                 artifacts=group,
+                table=table,
                 seeds=[seeds[each.manifest.inputs["evaluation"]] for each in group],
                 values={key: [summary.get(key) for summary in summaries] for key in summaries[0]},
                 glossary=glossary_of(ref, workspace),

@@ -36,6 +36,11 @@ class ScoreTable:
         return label(self.evaluations[0])
 
     @property
+    def changes(self) -> str:
+        """What was done to the model, as in ` (structure lesioned at 3)`, or nothing."""
+        return self.label.removeprefix(self.evaluations[0].attributes["regime"])
+
+    @property
     def cases(self) -> str:
         """As in `1,024 test cases`."""
         first = self.evaluations[0]
@@ -49,8 +54,11 @@ class ScoreTable:
     @property
     def scored_on(self) -> str:
         """Equal for tables of the same cases."""
-        inputs = self.evaluations[0].manifest.inputs
-        return digest([inputs[key] for key in ("corpus", "split", "max_cases")])
+        first = self.evaluations[0]
+        resources = first.manifest.resources.items()
+        cases = {name: each.digest for name, each in resources if name.startswith("cases/")}
+        # A corpus also holds what all of its cases share, such as a hidden law.
+        return digest([cases, first.attributes["corpus"]])
 
     @property
     def counts(self) -> dict[str, int]:

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -166,16 +165,6 @@ def _numbered(plan: Plan, workspace: Workspace, reuse: bool) -> Plan:
     return dataclasses.replace(plan, destination=destination, ref=workspace.reference(destination))
 
 
-def _find_corpus(experiment: Experiment, fingerprint: str) -> str:
-    """A corpus is named after its code as well as its settings, so an upgrade would rename it."""
-    workspace = experiment.workspace
-    for manifest in sorted(workspace.data["corpus"].glob(f"*/*/v*/{MANIFEST}")):
-        with suppress(EhpError):
-            if (corpus := workspace.open(manifest.parent)).fingerprint == fingerprint:
-                return corpus.ref
-    return ""
-
-
 def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Layer]) -> Plan:
     destination = workspace.locate(run)
     file = beside(destination, "unfinished") / "plan.json"
@@ -187,7 +176,9 @@ def _plan_resumption(workspace: Workspace, run: ArtifactLike, explicit: list[Lay
     experiment = resolve_experiment(stored.definition, workspace=workspace)
     before = stored.inputs
     requested = stored.settings["request"]["corpus"]
-    corpus = requested or _find_corpus(experiment, before["corpus"])
+    # A corpus is named after its code as well as its settings, so an upgrade would rename it.
+    found = None if requested else workspace.find(before["corpus"])
+    corpus = found.ref if found else requested
     begun: list[Layer] = [("run", stored.settings), ("run", {"request.corpus": corpus})]
     plan = _plan(experiment, [*begun, *explicit], destination, build=False)
     # Planned anew, so that a field which was added since the run began is no change.

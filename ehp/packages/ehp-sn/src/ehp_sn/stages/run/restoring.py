@@ -66,15 +66,20 @@ class Subject:
     lesions: Mapping[str, Sequence[int]]
 
     @contextmanager
-    def open(self, corpus: Tree, runtime: Runtime, seed: int = 0) -> Generator["Session"]:
+    def open(
+        self, corpus: Tree, runtime: Runtime, seed: int = 0, *, will_run: bool = True
+    ) -> Generator["Session"]:
         from ehp_sn.engine.lesions import lesion
         from ehp_sn.engine.session import open_session
 
         settings = trained_settings(self.experiment, self.run) | {"model": self.model}
         with open_session(self.experiment, settings, corpus, runtime, seed) as session:
             session.load_weights(self.run.path(self.weights))
-            lesion(session.binding, self.lesions)
+            idle = lesion(session.binding, self.lesions)
             yield session
+        if idle and will_run:
+            message = f"The model never calls {', '.join(sorted(idle))}, so a lesion does nothing."
+            raise EhpError("invalid_value", f"{message} Choose another part.")
 
 
 def load_model(
@@ -100,5 +105,5 @@ def load_model(
     request = resolve(schema, [trained_layer(experiment, run), *explicit]).settings
     model = request.experiment.model.model_dump()
     subject = Subject(experiment, run, weights, model, parse_lesions(lesion_texts(lesions)))
-    with subject.open(run.attributes["corpus"], request.runtime) as session:
+    with subject.open(run.attributes["corpus"], request.runtime, will_run=False) as session:
         return session.binding.eval()

@@ -1,13 +1,13 @@
 """Starting, resuming and committing training runs."""
 
 import shutil
-import time
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ehp_sn.core.digests import digest
 from ehp_sn.core.files import json_bytes, write_atomically, writing
 from ehp_sn.core.progress import console
 from ehp_sn.core.settings import Overrides
@@ -126,7 +126,11 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
         schedule = FigureSchedule(request.figure_every_steps if peers.rank == 0 else 0)
         sink = TelemetrySink(workspace.store / "telemetry" / plan.destination.name)
         logs = request.tensorboard and peers.rank == 0
-        board = workspace.store / "tensorboard" / plan.destination.name if logs else None
+        # Two outputs in different folders may have one name.
+        name = plan.destination.name
+        if not plan.destination.is_relative_to(workspace.store):
+            name += f"-{digest(str(plan.destination))[:8]}"
+        board = workspace.store / "tensorboard" / name if logs else None
         with (
             Telemetry(LEARNING_CURVES, schedule, sink) as telemetry,
             tensorboard_log(board, trainer, metric) as log,
@@ -138,7 +142,6 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
                     arrays = {f"history/{name}": a for name, a in trainer.history().items()}
                     telemetry.offer(FigureTelemetrySnapshot.of(plan.definition, attributes, arrays))
 
-            processor = time.process_time()
             trainer.run(saved, request.checkpoint_seconds, watch)
         for failure in telemetry.failures[:1]:
             console.print(f"A telemetry figure failed, and training went on: {failure}")
@@ -147,7 +150,6 @@ def _execute(plan: Plan, workspace: Workspace, trial: bool = False) -> Artifact 
             stage.attributes = attributes | {"best_step": trainer.best_step}
             stage.provenance = {
                 "seconds": round(trainer.seconds, 1),
-                "cpu_seconds_since_resume": round(time.process_time() - processor, 1),
                 "cpu_seconds": round(trainer.cpu_seconds, 1),
                 "micro_batch": trainer.micro_batch,
                 "device": str(session.device),
