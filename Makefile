@@ -20,7 +20,9 @@ demo-typebench: $(VENV)/typebench.installed
 demo-ehp: $(VENV)/ehp.installed
 	$(BIN)/ehp-sn reproduce arena-grid-cells
 
-test: lint $(PRODUCTS:%=test-%)
+# WMTrace's tests take as long as the other two products' together.
+test: lint
+	$(MAKE) --jobs=2 $(PRODUCTS:%=test-%)
 
 lint: $(VENV)/all.installed
 	$(BIN)/ruff check .
