@@ -16,7 +16,7 @@ from wmtrace.detectors.prescoring import prescored
 from wmtrace.detectors.significance import Threshold
 from wmtrace.detectors.variants import Variants
 from wmtrace.dialects.base import Key
-from wmtrace.keyring import Keyring, demo_keyring
+from wmtrace.keyring import Keyring, demo_keyring, marking_secret
 from wmtrace.places import with_concealed_and_unread, with_places
 
 if TYPE_CHECKING:
@@ -185,12 +185,6 @@ def embed(
     'copy 7'
     """
     return characters.embed(text, payload, secret=marking_secret(keyring, key))
-
-
-def marking_secret(keyring: Keyring | None, key: str | None) -> bytes | None:
-    if keyring is None and key is not None:
-        raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
-    return keyring.select(key, dialect="zero-width").secret if keyring else None
 
 
 def check_keys(keyring: Keyring) -> dict[str, str]:

@@ -9,6 +9,7 @@ import lxml.html
 import pytest
 
 import wmtrace
+from wmtrace.core.secrecy import SecretMask
 from wmtrace.dialects import DIALECTS, key_class
 from wmtrace.examples import FOLDER
 
@@ -101,3 +102,9 @@ def test_token_scores_are_in_a_report_only_if_asked_for(cli, tmp_path):
 
     assert not shaded()
     assert len(shaded("--token-scores")) > 20
+
+
+@pytest.mark.parametrize(("mention", "is_masked"), [("Sort the keys.", False), ("[keys.a]", True)])
+def test_a_sentence_that_ends_in_keys_is_no_key_table(mention, is_masked):
+    text = f"{mention}\nrows = read(dialect='excel')\nrows.sort(key=len)\n"
+    assert (SecretMask().text(text) != text) == is_masked

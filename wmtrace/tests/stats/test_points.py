@@ -110,7 +110,7 @@ def test_power_is_how_often_a_typical_mark_is_significant(family, each):
 
 @pytest.mark.parametrize("level", [1, 2, 4])
 def test_synthids_likelihoods_are_those_of_played_tournaments(level):
-    """A winner's outcomes are higher than chance, and also less spread."""
+    """They give nearly the evidence that the played law would, and another level's do not."""
     own = likelihoods.CHOICE_LEVELS[level]
     g_values = np.random.default_rng(0).integers(0, 2, (30, 40_000, 4))  # (layers, games, tokens)
     chances = np.array([own, *(1 - own) * np.array([0.6, 0.3, 0.1])])
@@ -118,11 +118,8 @@ def test_synthids_likelihoods_are_those_of_played_tournaments(level):
         chances = chances * (1 + layer - (chances * layer).sum(axis=1, keepdims=True))
     laws = FAMILIES["synthid"]
     outcomes = likelihoods.layer_weights(30) @ g_values[:, :, 0]
-    played = np.bincount(outcomes, chances[:, 0], len(laws.unmarked))
-
-    def moments(law):
-        return stats.rv_discrete(values=(np.arange(len(law)), law / law.sum())).stats()
-
-    mean, variance = moments(laws.ratios[level] * laws.unmarked)
-    assert (mean, variance) == pytest.approx(moments(played), rel=0.08)
-    assert variance < 0.9 * moments(laws.unmarked)[1]
+    played = np.bincount(outcomes, chances[:, 0].clip(0), len(laws.unmarked))
+    played /= played.sum()
+    most = special.rel_entr(played, laws.unmarked).sum()
+    assert played @ np.log(laws.ratios[level]) > 0.9 * most
+    assert played @ np.log(laws.ratios[-1 if level < 3 else 1]) < 0.7 * most

@@ -218,3 +218,9 @@ def _explain(kind: type[KeySpec], problem: ErrorDetails) -> str:
         )
     rule = re.sub(r"^(Value error,|Input|String|Tuple|Value) ", "", problem["msg"])
     return f"field {field!r} {rule.replace('tuple', 'list')}."
+
+
+def marking_secret(keyring: Keyring | None, key: str | None) -> bytes | None:
+    if keyring is None and key is not None:
+        raise InputError("a key's id needs the keyring that holds it. Give the keyring too.")
+    return keyring.select(key, dialect="zero-width").secret if keyring else None

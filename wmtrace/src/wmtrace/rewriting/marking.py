@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
-from wmtrace.analysis import inspect, marking_secret
+from wmtrace import characters
 from wmtrace.characters.codecs.zero_width import LARGEST_PAYLOAD
 from wmtrace.characters.embedding import NO_ROOM, places_for_marks, write_mark
 from wmtrace.core import progress
@@ -16,7 +16,7 @@ from wmtrace.inputs.documents.editing import TextFile, as_references, rewrite_zi
 from wmtrace.inputs.documents.extract import File
 from wmtrace.inputs.documents.formats import markdown
 from wmtrace.inputs.documents.registry import HTML, MARKDOWN, Format, format_of
-from wmtrace.keyring import Keyring
+from wmtrace.keyring import Keyring, marking_secret
 
 MOST_RECIPIENTS = 10_000
 _LONGEST_STEM_BYTES = 120
@@ -166,7 +166,7 @@ def trace(text: str, *, keyring: Keyring) -> list[str]:
     >>> trace(wmtrace.embed("The board met.", "Ann Lee", keyring=keyring), keyring=keyring)
     ['Ann Lee']
     """
-    bundle = inspect(text, keyring=keyring)
+    bundle = keyring.mask.findings(characters.inspect(text, secrets=keyring.secrets()))
     authentic = (each for each in bundle.result["findings"] if "key_id" in each)
     return list(dict.fromkeys(each["payload"] for each in authentic))
 

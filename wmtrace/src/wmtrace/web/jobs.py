@@ -87,7 +87,7 @@ def report(
     answer = answers.Report(
         html=html,
         verdict=glance,
-        cleaned=wmtrace.visible_text(document),
+        cleaned=wmtrace.visible_text(analysed.document),
         after_cleaning=sentences.after_cleaning(bundles),
         can_shade=any(b.namespace is Namespace.WATERMARK and not b.abstained for b in bundles),
     )
