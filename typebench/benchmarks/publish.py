@@ -15,16 +15,17 @@ from typebench.present.markdown import markdown, summary_blocks
 from typebench.site import render
 
 DOCS = Path(__file__).parents[1] / "docs"
-SUITES = ("contenders", "corpus")
+CORPUS = DOCS / "results/corpus.json"
 MARKER = "<!-- benchmarks/publish.py writes everything below. -->\n"
 
 
-def summary_of(name: str, results: Results) -> str:
+def summary_of(results: Results) -> str:
     if not results.complete:
-        raise SystemExit(f"{name}.json is unfinished. Run its suite again to resume it.")
+        raise SystemExit(f"{CORPUS} is unfinished. Run its suite again to resume it.")
     first = results.runs[0]
     method = (
-        f"benchmarks/{name}.toml, {results.plan.runs} rounds, on {first.started:%Y-%m-%d}: "
+        f"Up to {results.plan.runs} rounds, and as few as two for a checker that has used "
+        f"{results.plan.checker_budget:g} s on a project, on {first.started:%Y-%m-%d}: "
         f"{text.machine(first.environment)}."
     )
     # The page explains the tables once.
@@ -34,9 +35,7 @@ def summary_of(name: str, results: Results) -> str:
 
 def page() -> str:
     introduction = (DOCS / "results.md").read_text().partition(MARKER)[0]
-    files = {name: DOCS / f"results/{name}.json" for name in SUITES}
-    found = [summary_of(name, load_results(file)) for name, file in files.items() if file.exists()]
-    return "\n".join([introduction + MARKER, *found])
+    return "\n".join([introduction + MARKER, summary_of(load_results(CORPUS))])
 
 
 def draw_picture() -> None:
@@ -46,7 +45,7 @@ def draw_picture() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1000, "height": 1000})
-        tab.set_content(render([load_results(DOCS / "results/corpus.json")]))
+        tab.set_content(render([load_results(CORPUS)]))
         last = tab.locator(".summary table").last.bounding_box()
         opening = {"x": 0, "y": 0, "width": 1000, "height": last["y"] + last["height"] + 8}
         picture = Image.open(io.BytesIO(tab.screenshot(clip=opening)))
