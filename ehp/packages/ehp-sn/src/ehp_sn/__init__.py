@@ -26,7 +26,7 @@ from ehp_sn.workflows.sweep import sweep
 from ehp_sn.workspace.experiment import resolve_experiment
 from ehp_sn.workspace.workspace import Workspace
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Artifact",
     "EhpError",

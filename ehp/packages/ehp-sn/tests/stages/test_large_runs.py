@@ -1,5 +1,6 @@
 """Split batches, averaged weights, Muon, estimates and frozen parts."""
 
+import copy
 import json
 
 import numpy as np
@@ -12,7 +13,8 @@ from ehp_sn import compare, estimate_training, evaluate, plan_report, plan_train
 from ehp_sn.cli import main
 from ehp_sn.engine.loop import Trainer
 from ehp_sn.engine.memory import GIB, Footprint, measure_footprint
-from ehp_sn.engine.optimizer import orthogonalised
+from ehp_sn.engine.optimizer import Optimizer, orthogonalised
+from ehp_sn.workspace.experiment import Training
 
 pytestmark = [pytest.mark.medium, pytest.mark.contract]
 STEADY = {"experiment.model.dropout": 0.0, "experiment.training.batch_size": 7}
@@ -160,3 +162,24 @@ def test_a_comparison_pools_each_experiment_over_the_same_seeds(workspace):
         assert result["scores"][name]["closeness"] == pytest.approx(np.mean(own))
     assert result["scores"]["toy"] != result["scores"]["twin"]
     assert result["cpu_seconds"].keys() == {"toy", "twin"}
+
+
+@pytest.mark.parametrize(("decay", "is_same"), [(0.1, True), (0.0, False)])
+def test_adamw_moves_weights_exactly_as_pytorchs_class_does(decay, is_same):
+    torch.manual_seed(0)
+    ours = torch.nn.Linear(3, 2)
+    theirs = copy.deepcopy(ours)
+    training = Training(
+        max_steps=9, learning_rate=0.1, warmup_steps=0, decay_fraction=0, weight_decay=0.1
+    )
+    optimizer = Optimizer(ours, training)
+    groups = [{"params": [theirs.weight], "weight_decay": decay}, {"params": [theirs.bias]}]
+    reference = torch.optim.AdamW(groups, 0.1, (0.9, 0.95), weight_decay=0, fused=True)
+    for index in range(5):
+        for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            one.grad = torch.randn_like(one) / 100
+            other.grad = one.grad.clone()
+        optimizer.step(index)
+        reference.step()
+    assert torch.equal(ours.bias, theirs.bias)
+    assert torch.equal(ours.weight, theirs.weight) == is_same

@@ -1,13 +1,13 @@
 """Moving the weights: AdamW or Muon under one schedule, and a moving average of the result."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from ehp_sn.binding import Tensors
-from ehp_sn.core.settings import Tree
 from ehp_sn.workspace.experiment import Training
 
 MOMENTUM = 0.95
@@ -47,6 +47,49 @@ def _hidden_matrices(model: nn.Module) -> dict[str, Tensor]:
     }
 
 
+class _AdamW:
+    """PyTorch's AdamW function. Its class would import the compiler, which takes two seconds."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        # Checkpoints number the weights in this order. Only the first kind decays.
+        self._weights = sorted(weights, key=lambda weight: weight.ndim <= 1)
+        self.moments: dict[int, Tensors] = {}
+
+    def moments_of(self, index: int) -> Tensors:
+        if index not in self.moments:
+            weight = self._weights[index]
+            self.moments[index] = {
+                "step": torch.zeros((), device=weight.device),
+                "exp_avg": torch.zeros_like(weight),
+                "exp_avg_sq": torch.zeros_like(weight),
+            }
+        return self.moments[index]
+
+    def step(self, rate: float, weight_decay: float) -> None:
+        for decays in (True, False):
+            moving = [
+                (weight, weight.grad, self.moments_of(index))
+                for index, weight in enumerate(self._weights)
+                if weight.grad is not None and (weight.ndim > 1) == decays
+            ]
+            adamw(
+                [weight for weight, _, _ in moving],
+                [gradient for _, gradient, _ in moving],
+                [moments["exp_avg"] for *_, moments in moving],
+                [moments["exp_avg_sq"] for *_, moments in moving],
+                max_exp_avg_sqs=[],
+                state_steps=[moments["step"] for *_, moments in moving],
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.95,
+                lr=rate,
+                weight_decay=weight_decay if decays else 0.0,
+                eps=1e-8,
+                maximize=False,
+            )
+
+
 class Optimizer:
     def __init__(self, model: nn.Module, training: Training) -> None:
         self.training = training
@@ -55,11 +98,7 @@ class Optimizer:
         self.momenta = {name: torch.zeros_like(matrix) for name, matrix in self.matrices.items()}
         taken = set(map(id, self.matrices.values()))
         rest = [weight for weight in self.weights.values() if id(weight) not in taken]
-        groups: list[Tree] = [
-            {"params": [p for p in rest if p.ndim > 1], "weight_decay": training.weight_decay},
-            {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.adam = torch.optim.AdamW(groups, betas=(0.9, 0.95), fused=True)
+        self.adam = _AdamW(rest)
         averaged = self.weights.items() if training.average_decay else ()
         self.average = {name: weight.detach().clone() for name, weight in averaged}
 
@@ -68,9 +107,7 @@ class Optimizer:
         training = self.training
         rate = learning_rate(training, index)
         nn.utils.clip_grad_norm_(self.weights.values(), training.gradient_clip, foreach=True)
-        for group in self.adam.param_groups:
-            group["lr"] = rate
-        self.adam.step()
+        self.adam.step(rate, training.weight_decay)
         for name, matrix in self.matrices.items():
             if matrix.grad is not None:
                 momentum = self.momenta[name].lerp_(matrix.grad, 1 - MOMENTUM)
@@ -100,16 +137,14 @@ class Optimizer:
             self.swap_average()
 
     def state(self) -> dict[str, Tensors]:
-        moments = {f"moments{i}": named for i, named in self.adam.state_dict()["state"].items()}
+        moments = {f"moments{i}": named for i, named in self.adam.moments.items()}
         return moments | {"muon": self.momenta, "average": self.average}
 
     def restore(self, groups: dict[str, Tensors]) -> None:
-        moments = {
-            int(key.removeprefix("moments")): named
-            for key, named in groups.items()
-            if key.startswith("moments")
-        }
-        self.adam.load_state_dict(self.adam.state_dict() | {"state": moments})
+        for key, named in groups.items():
+            if key.startswith("moments"):
+                for name, tensor in self.adam.moments_of(int(key.removeprefix("moments"))).items():
+                    tensor.copy_(named[name])
         for key, own in (("muon", self.momenta), ("average", self.average)):
             for name, tensor in own.items():
                 tensor.copy_(groups[key][name])
