@@ -108,3 +108,8 @@ def test_token_scores_are_in_a_report_only_if_asked_for(cli, tmp_path):
 def test_a_sentence_that_ends_in_keys_is_no_key_table(mention, is_masked):
     text = f"{mention}\nrows = read(dialect='excel')\nrows.sort(key=len)\n"
     assert (SecretMask().text(text) != text) == is_masked
+
+
+@pytest.mark.parametrize("header", ["[keys. a]", '["keys". a]', "[keys.\na]"])
+def test_a_key_table_with_a_gap_after_its_dot_is_masked(header):
+    assert SECRET not in SecretMask().text(f'{header}\ndialect = "kgw-toy"\nkey = "{SECRET}"\n')

@@ -20,7 +20,7 @@ _GAP = r"[\s_\u00ad\u200b-\u200f\u2060-\u2064\ufeff]*+"
 _ASSIGNMENT = rf"""(?<![a-z])(?:{"|".join(SECRET_FIELDS)})\\?["']?\s*+[:=]\s*+"""
 
 _KEYRING_OPENING = re.compile(r"""(?:\s*+#[^\r\n]*+)*+\s*+(?:version\s*=|\[?\s*["']?keys\b)""")
-_KEY_TABLE = re.compile(r"""keys["']?(?:\s*+[\]=]|\s++\.|\.(?!\s))""")
+_KEY_TABLE = re.compile(r"""keys["']?(?:\s*+[\]=]|\s++\.|\.(?![\r\n])|\.\s++["'\w-]++\s*+\])""")
 _DIALECT_FIELD = re.compile(r"""dialect["']?\s*+=""")
 _SECRET_FIELD = re.compile(rf"{_ASSIGNMENT}(?P<secret>\[[^\[\]]*+\]|[^\r\n]++)")
 # lm-watermarking's seeding_scheme ends with the secret.
