@@ -1,4 +1,4 @@
-"""Scoring many short texts together, which takes a third less time than one by one."""
+"""Scoring many short texts together, which takes a quarter less time than one by one."""
 
 from collections.abc import Callable, Sequence
 from itertools import chain

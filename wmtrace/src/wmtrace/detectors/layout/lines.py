@@ -26,8 +26,8 @@ _FULL = 0.85
 
 _Break = tuple[int, int, str, str, int, bool, bool]
 """The white space between two lines of prose: its start and end, the two lines, the second's
-indent, whether it has no blank line, and whether it cuts a sentence. A named tuple would double
-the time for a wrapped page."""
+indent, whether it has no blank line, and whether it cuts a sentence. A plain tuple, as one is
+made for every line."""
 
 
 def rejoin_lines(source: Edited) -> Edited:
